@@ -4,13 +4,14 @@ import argparse
 import io
 import random
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from churro_ds.curation.duplicates.altered_scans import find_altered_scans
+from churro_ds.curation.duplicates.altered_scans import AlteredScans
 from churro_ds.curation.duplicates.scans import GRID_BYTES, scan_fingerprint
 from churro_ds.curation.images import fit
 
@@ -71,10 +72,10 @@ def main() -> None:
 
     false = set()
     for name, altered in copies.items():
-        pairs = [
-            (later % len(paths), earlier % len(paths)) for later, earlier in find_altered_scans(originals + altered)
-        ]
-        print(f"{name:<12}{sum(first == second for first, second in pairs)} found")
+        marks = originals + altered
+        found = AlteredScans(len(marks), marks.__getitem__).find(range(len(marks)))
+        pairs = Counter((page % len(paths), other % len(paths)) for page, other in found)
+        print(f"{name:<12}{sum(pairs[page, page] == 2 for page in range(len(paths)))} found from both sides")
         false |= {tuple(sorted(pair)) for pair in pairs if pair[0] != pair[1]}
     print(f"{len(false)} ties between different files")
     for first, second in sorted(false):

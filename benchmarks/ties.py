@@ -4,10 +4,12 @@ import time
 
 import numpy as np
 
-from churro_ds.curation.duplicates.altered_scans import find_altered_scans
+from churro_ds.curation.duplicates.altered_scans import AlteredScans
 from churro_ds.curation.duplicates.scans import MARK
 from churro_ds.curation.splits.contained import find_contained
+from churro_ds.curation.splits.letters import Letters
 
+SOUGHT = 3500  # about as many as are examined for the dev and test pages of the paper
 LINE_LETTERS, PAGE_LETTERS, MARKS_PER_PAGE = 45, 1800, 160
 
 
@@ -18,15 +20,15 @@ def main() -> None:
         lines = [letters[line * LINE_LETTERS : line * LINE_LETTERS + 10 + line % 36] for line in range(count)]
         pages = [letters[start : start + PAGE_LETTERS] for start in range(0, len(letters), PAGE_LETTERS)]
         start_time = time.process_time()
-        found = len({line for line, _ in find_contained(lines + pages, str)})
+        found = len({line for line, _ in find_contained(Letters(lines + pages, str))})
         print(f"{found:,} of {count:,} lines found in their pages: {time.process_time() - start_time:.1f} CPU s")
     for count in (10_000, 100_000):
         marks = np.zeros((count, MARKS_PER_PAGE), MARK)
         marks["pattern"] = rng.integers(0, 2**64, marks.shape, dtype=np.uint64)
         scans = [page.tobytes() for page in marks]
         start_time = time.process_time()
-        found = len(find_altered_scans(scans))
-        print(f"{found} ties among {count:,} scans with random marks: {time.process_time() - start_time:.1f} CPU s")
+        found = len(AlteredScans(count, scans.__getitem__).find(range(SOUGHT)))
+        print(f"{found} ties of {SOUGHT:,} among {count:,} random scans: {time.process_time() - start_time:.1f} CPU s")
 
 
 if __name__ == "__main__":

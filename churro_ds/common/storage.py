@@ -57,7 +57,8 @@ class Storage:
         return root
 
     def write(self, path: Path, data: bytes, durable: bool) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         temporary = path.with_name(f".{uuid.uuid4().hex}{TEMPORARY_SUFFIX}")
         try:
             temporary.write_bytes(data)
@@ -66,8 +67,9 @@ class Storage:
             temporary.replace(path)
             if durable:
                 flush_folder(path.parent)
-        finally:
+        except BaseException:
             temporary.unlink(missing_ok=True)
+            raise
 
     def unfinished_writes(self, folder: Path) -> list[Path]:
         return list(folder.rglob(f".*{TEMPORARY_SUFFIX}"))

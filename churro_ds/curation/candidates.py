@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from churro_ds.common.shelf import Bulk
 from churro_ds.curation import review_flags
 
 TextOf = Callable[[str], str]
@@ -48,8 +49,8 @@ class Candidate(Struct, frozen=True, gc=False):
     is_machine_read: bool
     characters: int
     image_digest: str  # equal only for the same picture: it covers the frame of a multi-page file. May be empty
-    sketch: bytes
-    scan_fingerprint: bytes = b""
+    sketch: Bulk
+    scan_fingerprint: Bulk = b""
     review: Review = Review.NONE
     basis: str = ""  # of its text before any correction
     upstream_split: str = ""

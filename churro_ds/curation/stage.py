@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
 from churro_ds.curation.page import Drop, Page, Scan
+from churro_ds.curation.workers import Workers
 
 if TYPE_CHECKING:
     from churro_ds.common.progress import Progress
@@ -150,7 +151,7 @@ class Corpus(Protocol):
         """Download a scan that is only an address so far. Raises `PageError`."""
 
 
-class Dataset(Protocol):
+class Dataset(Workers, Protocol):
     """What a stage sees of all corpora: the pages that no earlier stage has dropped."""
 
     workspace: "Workspace"
@@ -172,6 +173,3 @@ class Dataset(Protocol):
     def result_of(self, stage: DatasetStage[T]) -> T: ...
 
     def drop(self, page_id: str, reason: str, detail: str) -> None: ...
-
-    def map(self, function: Callable[[Any], T], tasks: Iterable[Any]) -> Iterator[tuple[Any, T]]:
-        """Run tasks on the workers. Each comes back with its result, in the order in which they finish."""

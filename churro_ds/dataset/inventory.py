@@ -17,17 +17,17 @@ _SPLITS = ("train", "dev", "test")
 _FEWEST_USES = 3  # below this, a corpus has shown no habit
 
 
-def _add_up(pages: Sequence[PageCharacters]) -> dict[str, int]:
-    pairs = np.frombuffer(b"".join(page.counts for page in pages), np.uint32).reshape(-1, 2)
+def _add_up(pages: Sequence[Listing]) -> dict[str, int]:
+    pairs = np.frombuffer(b"".join(page.characters.counts for page in pages), np.uint32).reshape(-1, 2)
     totals = np.bincount(pairs[:, 0], pairs[:, 1])
     return {chr(code): int(totals[code]) for code in np.flatnonzero(totals)}
 
 
 def take_inventory(kept: Collection[Listing], splits: Mapping[str, str]) -> pa.Table:
     """A row for each character of each corpus."""
-    groups: dict[tuple[str, str], list[PageCharacters]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Listing]] = defaultdict(list)
     for page in kept:
-        groups[page.dataset_id, splits[page.id]].append(page.characters)
+        groups[page.dataset_id, splits[page.id]].append(page)
     counts: dict[tuple[str, str], dict[str, int]] = defaultdict(lambda: dict.fromkeys(_SPLITS, 0))
     for (corpus, split), pages in groups.items():
         for character, count in _add_up(pages).items():
@@ -39,16 +39,15 @@ def take_inventory(kept: Collection[Listing], splits: Mapping[str, str]) -> pa.T
     return pa.Table.from_pylist(rows, CHARACTERS)
 
 
-def _signs(corpora: Mapping[str, Sequence[PageCharacters]]) -> Iterator[LeftSign]:
-    for corpus, pages in corpora.items():
-        counts: Counter[str] = Counter()
-        for page in pages:
-            counts.update(page.signs)
-        yield from (LeftSign(corpus, sign, counts[sign], SIGNS[sign].convention) for sign in SIGNS if counts[sign])
+def _signs(corpus: str, pages: Sequence[PageCharacters]) -> Iterator[LeftSign]:
+    counts: Counter[str] = Counter()
+    for page in pages:
+        counts.update(page.signs)
+    return (LeftSign(corpus, sign, counts[sign], SIGNS[sign].convention) for sign in SIGNS if counts[sign])
 
 
-def _disagreements(corpora: Mapping[str, Sequence[PageCharacters]]) -> Iterator[Disagreement]:
-    totals = {name: iter(np.sum([page.choices for page in pages], axis=0).tolist()) for name, pages in corpora.items()}
+def _disagreements(choices_by_corpus: Mapping[str, Sequence[int]]) -> Iterator[Disagreement]:
+    totals = {name: iter(numbers) for name, numbers in choices_by_corpus.items()}
     for topic, signs in CHOICES.items():
         counts = {name: +Counter({sign: next(numbers) for sign in signs}) for name, numbers in totals.items()}
         shown = {name: dict(uses.most_common()) for name, uses in counts.items() if uses.total() >= _FEWEST_USES}
@@ -56,14 +55,13 @@ def _disagreements(corpora: Mapping[str, Sequence[PageCharacters]]) -> Iterator[
             yield disagreement
 
 
-def _look_alikes(corpora: Mapping[str, Sequence[PageCharacters]]) -> Iterator[LookAlike]:
-    for corpus, pages in corpora.items():
-        uses = defaultdict(list)
-        for page in pages:
-            for letter, use in page.look_alikes.items():
-                uses[letter].append(use)
-        for letter, found in sorted(uses.items()):
-            yield LookAlike(corpus, letter, sum(count for count, _ in found), min(word for _, word in found))
+def _look_alikes(corpus: str, pages: Sequence[PageCharacters]) -> Iterator[LookAlike]:
+    uses = defaultdict(list)
+    for page in pages:
+        for letter, use in page.look_alikes.items():
+            uses[letter].append(use)
+    for letter, found in sorted(uses.items()):
+        yield LookAlike(corpus, letter, sum(count for count, _ in found), min(word for _, word in found))
 
 
 def _unseen(inventory: pa.Table) -> dict[str, int]:
@@ -75,8 +73,11 @@ def _unseen(inventory: pa.Table) -> dict[str, int]:
 def find_differences(kept: Collection[Listing], inventory: pa.Table) -> CharacterFindings:
     by_corpus = defaultdict(list)
     for page in kept:
-        by_corpus[page.dataset_id].append(page.characters)
-    corpora = dict(sorted(by_corpus.items()))
-    return CharacterFindings(
-        list(_signs(corpora)), list(_disagreements(corpora)), list(_look_alikes(corpora)), _unseen(inventory)
-    )
+        by_corpus[page.dataset_id].append(page)
+    signs, choices, look_alikes = list[LeftSign](), {}, list[LookAlike]()
+    for corpus in sorted(by_corpus):
+        pages = [page.characters for page in by_corpus[corpus]]
+        signs += _signs(corpus, pages)
+        choices[corpus] = np.sum([page.choices for page in pages], axis=0).tolist()
+        look_alikes += _look_alikes(corpus, pages)
+    return CharacterFindings(signs, list(_disagreements(choices)), look_alikes, _unseen(inventory))

@@ -1,9 +1,11 @@
 """What the writer needs to know of a page until its row is written."""
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from churro_ds.common.digests import digest
+from churro_ds.common.shelf import Bulk
 from churro_ds.curation.characters import PageCharacters, survey_characters
 from churro_ds.curation.page import Page
 
@@ -25,11 +27,16 @@ class Listing(Struct, frozen=True, array_like=True, gc=False):
     scan_size: tuple[int, int]
     size: int  # of its row, roughly, in bytes
     content: str  # a digest that does not depend on where the files lie
-    characters: PageCharacters
+    packed_characters: Bulk
+
+    @property
+    def characters(self) -> PageCharacters:
+        return msgspec.msgpack.decode(bytes(self.packed_characters), type=PageCharacters)
 
 
 def listing_of(page: Page) -> Listing:
     assert page.scan is not None and page.image is not None
+    text = page.text
     return Listing(
         id=page.id,
         dataset_id=page.dataset_id,
@@ -43,7 +50,7 @@ def listing_of(page: Page) -> Listing:
         is_audited=page.is_audited,
         has_findings=bool(page.findings),
         scan_size=(page.scan.width, page.scan.height),
-        size=page.image.size + _BYTES_PER_CHARACTER * len(page.text),
+        size=page.image.size + _BYTES_PER_CHARACTER * len(text),
         content=digest(replace(page, scan=None, image=None), page.scan.digest, page.image.digest),
-        characters=survey_characters(page.text, has_markup="markup-left" in page.flags),
+        packed_characters=msgspec.msgpack.encode(survey_characters(text, has_markup="markup-left" in page.flags)),
     )

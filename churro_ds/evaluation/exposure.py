@@ -15,6 +15,7 @@ from churro_ds.common.digests import digest_bytes
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.formats import Versioned, decode_versioned
 from churro_ds.curation.manifest import SPLITS
+from churro_ds.curation.splits.letters import Letters
 from churro_ds.curation.splits.passages import find_overlaps
 from churro_ds.evaluation.dataset import Dataset, Example, with_images
 
@@ -112,7 +113,7 @@ def _find_seen_rows(pages: list[SeenPage], asked: list[Example], rows: list[Exam
     texts = {row.id: row.readable_text for row in rows if row.id not in by_id}
     texts |= {key: page.text for key, page in seen.items()}
     unknown = [row.id for row in asked if row.id not in found]
-    for probe, overlap in find_overlaps(unknown, list(texts), texts.__getitem__, {}):
+    for probe, overlap in find_overlaps(unknown, Letters(list(texts), texts.__getitem__), {}):
         if partners := [key for key in overlap.partners if key in seen]:
             worst = max(partners, key=overlap.partners.__getitem__)
             page, letters = seen[worst], overlap.partners[worst]

@@ -1,14 +1,18 @@
 """The pages that all corpora hand on, listed in memory with their text and geometry left on disk."""
 
 import pickle
-import tempfile
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from churro_ds.common.cache_files import DamagedCacheError, require_record
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.shelf import Bulk, Shelf
 from churro_ds.curation.manifest import GateResult
 from churro_ds.curation.page import Page, page_id
 from churro_ds.curation.stage import DatasetStage, Facts
@@ -38,8 +42,15 @@ class Place(NamedTuple):
     part: Path
 
 
-def _text(page: Page) -> str:
-    return page.text
+def _text(page: Page) -> Bulk:
+    return page.text.encode()
+
+
+def _sharing_strings(note: Any) -> Any:
+    """Each page's note repeats its name, and those of its corpus, language and licence."""
+    if not isinstance(note, Struct):
+        return note
+    return type(note)(*(sys.intern(value) if type(value) is str else value for value in astuple(note)))
 
 
 _TEXTS = DatasetStage(name="text", description="Each page's text.", work=_text, survey=_text)
@@ -75,11 +86,11 @@ class Collection:
         self.facts: Facts = {}
         self.is_abandoned = False  # a stage sets this to leave its last output in place
         self._built = [stored.status.name for stored in corpora if stored.status.state == "built"]
-        self._notes: dict[str, dict[str, Any]] = {}
-        self._text_file = tempfile.TemporaryFile(dir=self.workspace.local)  # noqa: SIM115 (closed by `close`)
+        self._notes: dict[str, dict[str, Any]] = {}  # of the stage that was last asked for
+        self._shelf = Shelf(self.workspace.local)
 
     def close(self) -> None:
-        self._text_file.close()
+        self._shelf.close()
 
     @property
     def kept_count(self) -> int:
@@ -103,7 +114,8 @@ class Collection:
         for corpus, output in self._last_outputs.items():
             paths = {part.slot: output.folder / part.name for part in output.parts}
             for part, row in output.kept_rows():
-                places[page_id(corpus, row.source_path)] = Place(corpus, row.source_path, paths[part.slot])
+                name = sys.intern(row.source_path)
+                places[sys.intern(page_id(corpus, name))] = Place(corpus, name, paths[part.slot])
         return places
 
     @cached_property
@@ -129,23 +141,21 @@ class Collection:
 
     def _read_notes(self, stage: DatasetStage[Any]) -> Iterator[tuple[str, Any]]:
         for corpus, outputs in self._surveyed.items():
-            notes = outputs[survey_name(stage)].notes(survey_type(stage))
-            yield from ((page_id(corpus, path), note) for path, note in notes)
+            notes = outputs[survey_name(stage)].notes(survey_type(stage), self._shelf)
+            yield from ((sys.intern(page_id(corpus, path)), _sharing_strings(note)) for path, note in notes)
 
     def surveys(self, stage: DatasetStage[Any], *, with_dropped: bool = False) -> dict[str, Any]:
         if stage.name not in self._notes:
+            self._notes.clear()
             self._notes[stage.name] = dict(self._read_notes(stage))
         return {page: note for page, note in self._notes[stage.name].items() if with_dropped or page not in self.drops}
 
     @cached_property
-    def _spans(self) -> dict[str, tuple[int, int]]:
-        file = self._text_file
-        return {page: (file.tell(), file.write(text.encode())) for page, text in self._read_notes(_TEXTS)}
+    def _texts(self) -> dict[str, Bulk]:
+        return dict(self._read_notes(_TEXTS))
 
     def text_of(self, page_id: str) -> str:
-        start, length = self._spans[page_id]
-        self._text_file.seek(start)
-        return self._text_file.read(length).decode()
+        return bytes(self._texts[page_id]).decode()
 
     def page_ids(self) -> list[str]:
         return [page for page in self.places if page not in self.drops]
@@ -179,6 +189,9 @@ class Collection:
             if isinstance(result, Died):
                 raise ChurroError("a worker died again and again. It may be out of memory.")
             yield task, result
+
+    def shelve(self, data: bytes) -> Bulk:
+        return self._shelf.put(data)
 
     def ledger(self) -> list[LedgerRow]:
         """Every page that is dropped by now."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from churro_ds.common.cache_files import load_record, save_record
 from churro_ds.common.digests import digest
+from churro_ds.common.shelf import Shelf
 from churro_ds.common.workspace import Workspace, list_names
 from churro_ds.curation.page import Drop, Page
 from churro_ds.curation.stage import Facts
@@ -74,8 +75,8 @@ class StepOutput:
         parts = (part for part in self.parts if part.kept)
         return ((part, row) for part in parts for row in read_rows(self.folder / part.name) if not row.reason)
 
-    def notes(self, kind: Any) -> Iterator[tuple[str, Any]]:
-        decode = msgspec.msgpack.Decoder(kind).decode
+    def notes(self, kind: Any, shelf: Shelf | None = None) -> Iterator[tuple[str, Any]]:
+        decode = msgspec.msgpack.Decoder(kind, dec_hook=(lambda _, data: shelf.put(data)) if shelf else None).decode
         return ((row.source_path, decode(row.note)) for _, row in self.kept_rows())
 
     def pages(self, reason: str = "") -> Iterator[Page]:

@@ -29,6 +29,9 @@ _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
     # Pillow keeps this many 16 MB blocks for the next image, instead of asking the system again.
     "PILLOW_BLOCKS_MAX": "8",
+    # The same for glibc's allocator: getting back the memory of each freed array costs a third of a small page's time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
     "PYTHONUNBUFFERED": "1",  # what a user's stage prints must not die with its worker
 }
 

@@ -159,12 +159,11 @@ def update_steps(
             key = part_key(folder.step, part, own_plan)
             if not (current := folder.current(slot, key)):
                 earlier = [later.earlier(slot) for later in folders[index:]]
-                tasks.append(
-                    PagesTask(source.folder.parent, slot, steps[index:], earlier, key, origin, part.kept, own_plan)
-                )
+                tasks.append(PagesTask(source.folder.parent, slot, steps[index:], earlier, key, origin, part, own_plan))
                 break
-            folder.parts[slot], part = current, current[0]
-            origin = folder.path / part.name
+            folder.parts[slot] = current
+            if not folder.step.is_aside:
+                part, origin = current[0], folder.path / current[0].name
 
     failures: dict[int, StageError] = {}
     if tasks:

@@ -58,6 +58,7 @@ class Step:
     key: str
     packed: bytes
     crash_reason: str = ""
+    is_aside: bool = False  # it stores only notes, and the next step takes the pages that it took
 
     @property
     def work(self) -> Work:
@@ -87,7 +88,7 @@ def _step(name: str, stage: PageStage | DatasetStage[Any], work: Work, binder: B
             declared.append(binder.bind(stage.depends_on, entry)())
     key = digest(module_version(_RUNNER, _NOT_THE_RUNNER), name, [each.key for each in bound], declared)
     packed = pack_for_workers(work, *(each.function for each in bound))
-    return Step(name, stage.name, key, packed, getattr(stage, "crash_reason", ""))
+    return Step(name, stage.name, key, packed, getattr(stage, "crash_reason", ""), isinstance(stage, DatasetStage))
 
 
 def survey_step(stage: PageStage | DatasetStage[Any], binder: Binder, entry: Entry) -> Step | None:

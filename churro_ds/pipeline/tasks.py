@@ -47,9 +47,13 @@ class Task:
 @dataclass(frozen=True)
 class PagesTask(Task):
     origin: Path
-    size: int
+    before: Part  # which lies at `origin`
     planned: Mapping[str, object]  # for the first step
     span: tuple[int, int] | None = None  # a share of the batch, whose rows go back to the caller
+
+    @property
+    def size(self) -> int:
+        return self.before.kept
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,10 @@ def _compute(step: Step, page: Page, row: Row, planned: object, bodies: Bodies) 
     if isinstance(result, Drop):
         return replace(row, reason=result.reason, detail=result.detail, note=b"", faults=()), page
     try:
-        made = replace(row) if result is page else bodies.row_of(result, (page, row))
+        if step.is_aside:
+            made = Row(row.source_path)
+        else:
+            made = replace(row) if result is page else bodies.row_of(result, (page, row))
         made.note = msgspec.msgpack.encode(work.survey(result)) if work.survey else b""
         made.faults = (
             *(gate for gate, holds in work.comparisons.items() if not holds(page, result)),
@@ -97,22 +104,23 @@ def _take_through(task: PagesTask) -> Done:
             planned = None if index else task.planned.get(row.source_path)
             input_digest = digest(step.key, row.digest, planned)
             if input_digest in reusable[index]:
-                row, page = reusable[index][input_digest][0], None
+                made, page = reusable[index][input_digest][0], None
             else:
                 start = time.process_time()
                 try:
-                    row, page = _compute(step, page or bodies.page_of(row), row, planned, bodies)
+                    made, page = _compute(step, page or bodies.page_of(row), row, planned, bodies)
                 except StageError as error:
                     if (cause := error.__cause__) and (isinstance(cause, RunError) or is_lack_of_space(cause)):
                         raise cause from None
                     done.failure = error
                     del steps[index:], done.rows[index:]
                     break
-                is_transient = row.reason and row.reason in (READ_FAULT, step.crash_reason)
-                row.input_digest = "" if is_transient else input_digest
+                is_transient = made.reason and made.reason in (READ_FAULT, step.crash_reason)
+                made.input_digest = "" if is_transient else input_digest
                 done.computed[step.name] += 1
                 done.seconds[step.stage] += time.process_time() - start
-            done.rows[index].append(row)
+            done.rows[index].append(made)
+            row = row if step.is_aside else made
             if row.reason:
                 break
     bodies.save(row for rows in done.rows for row in rows)
@@ -121,13 +129,14 @@ def _take_through(task: PagesTask) -> Done:
 
 
 def store(task: PagesTask, done: Done) -> None:
-    key = task.key
+    key, before = task.key, task.before
     for index, rows in enumerate(done.rows):
         if not rows:
             break
         part = write_part(task.folder / task.steps[index].name, task.slot, key, rows)
         done.parts.append([part])
-        key = part_key(task.steps[index + 1], part) if index + 1 < len(task.steps) else ""
+        before = before if task.steps[index].is_aside else part
+        key = part_key(task.steps[index + 1], before) if index + 1 < len(task.steps) else ""
     done.rows = []
 
 

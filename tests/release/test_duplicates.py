@@ -16,7 +16,7 @@ from churro_ds.curation.duplicates import (
     merge_duplicates,
     scan_fingerprint,
 )
-from churro_ds.curation.duplicates.altered_scans import find_altered_scans
+from churro_ds.curation.duplicates.altered_scans import AlteredScans
 from churro_ds.curation.duplicates.folding import fold
 from churro_ds.curation.duplicates.scans import GRID_BYTES
 from support.candidates import Pages, form, ideographs, prose, real_pairs, with_noise
@@ -214,6 +214,11 @@ def test_a_blank_image_identifies_no_page(size, count):
     assert same_scans(*((f"a-{number}", prose(number), blank, "x") for number in range(count))) == []
 
 
+def altered_scans(scans):
+    marks = [scan_fingerprint(scan)[GRID_BYTES:] for scan in scans]
+    return set(AlteredScans(len(marks), marks.__getitem__).find(range(len(marks))))
+
+
 @pytest.mark.parametrize("printed_lines", [1, 5, 12])
 def test_pages_of_one_printed_form_are_not_taken_for_one_scan(printed_lines):
     def filled(seed):
@@ -222,7 +227,7 @@ def test_pages_of_one_printed_form_are_not_taken_for_one_scan(printed_lines):
         return picture("\n".join(lines), 400)
 
     scans = [*map(filled, range(100, 160)), filled(100).rotate(90, expand=True)]
-    assert set(find_altered_scans([scan_fingerprint(scan)[GRID_BYTES:] for scan in scans])) <= {(60, 0)}
+    assert altered_scans(scans) <= {(60, 0), (0, 60)}
 
 
 def test_a_row_names_the_page_that_stayed_after_both_passes():
@@ -232,4 +237,4 @@ def test_a_row_names_the_page_that_stayed_after_both_passes():
 
 def test_coarse_textures_are_not_tied_by_chance():
     textures = (Image.frombytes("L", (24, 32), random.Random(seed).randbytes(768)) for seed in range(300))
-    assert find_altered_scans([scan_fingerprint(each.resize((96, 128)))[GRID_BYTES:] for each in textures]) == []
+    assert not altered_scans(each.resize((96, 128)) for each in textures)

@@ -11,6 +11,7 @@ from churro_ds.curation.duplicates.folding import fold
 from churro_ds.curation.splits import History, assign_splits
 from churro_ds.curation.splits import history as stored
 from churro_ds.curation.splits.contained import find_contained
+from churro_ds.curation.splits.letters import Letters
 from support.candidates import Pages, form, ideographs, papers_groups, prose, real_pairs, with_noise
 
 FEW = {"dev_pages": 5, "test_pages": 5}
@@ -346,7 +347,7 @@ def test_exactly_the_rows_inside_others_are_found(texts):
         for holder, other in enumerate(texts)
         if text and row != holder and text in other
     ]
-    assert sorted(find_contained(texts, str)) == expected
+    assert sorted(find_contained(Letters(texts, str))) == expected
 
 
 def test_assignments_without_the_marks_of_scans_open_whole(built, tmp_path):

@@ -1,24 +1,23 @@
 """Scans that show the same piece of paper, though one was re-encoded, binarised, cropped, turned or halved."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from churro_ds.curation.candidates import Candidate
-from churro_ds.curation.duplicates.neighbours import Pages, best_partners, count_pairs
+from churro_ds.curation.duplicates.patterns import PatternSearch
 from churro_ds.curation.duplicates.scans import GRID_BYTES, MARK, ZOOMS
+from churro_ds.curation.workers import THIS_PROCESS, Workers, share_out
 
 MAX_DIFFERING_BITS = 14  # of a pattern's 64, of which unrelated patterns differ in about 32
 MIN_MARKS_IN_PLACE = 5
 MAX_VERSIONS_OF_SCAN = 4  # more pages that are as alike share a printed form, and not a scan
 
-_MAX_DIFFERING_BITS_TO_PROPOSE = 9
 _SMOOTHING_OFFSET = 4.5 + 4.5j  # a mark's place is counted within the border that smoothing takes off
-_SORTINGS = 8
-_NEIGHBOURS = 2
+_PAIRS_A_TASK = 1000
 _PARTNERS_COMPARED = 2 * MAX_VERSIONS_OF_SCAN
 _SLACK_PIXELS, _SLACK_SHARE = 3, 0.06
 # Different real pages share about one pattern. Coarse textures share 700, of which 5 or 6 then fall in place.
@@ -28,27 +27,50 @@ _MIN_SPREAD_PIXELS = 16  # spots along one line are a running title or a heading
 
 def marks_of(page: Candidate) -> bytes:
     """None for a single line: letters of one typeface fall in place by chance, and its text ties its copies."""
-    return b"" if page.is_line else page.scan_fingerprint[GRID_BYTES:]
+    return b"" if page.is_line else bytes(page.scan_fingerprint)[GRID_BYTES:]
 
 
-def find_altered_scans(marks: Sequence[bytes]) -> list[tuple[int, int]]:
-    """Pairs of positions in `marks`. The work for a page is bounded, however many look like it."""
-    scores = {
-        (later, earlier): count_marks_in_place(marks[later], marks[earlier])
-        for later, partners in _proposed_partners(marks).items()
-        for earlier in partners
-    }
-    by_page: dict[int, list[int]] = defaultdict(list)
-    for pair, score in scores.items():
-        for page in pair:
-            by_page[page].append(score)
-    # Among forms, only a pair that is far more alike than the crowd is one scan.
-    crowd = {page: max(sorted(found)[:-MAX_VERSIONS_OF_SCAN], default=0) for page, found in by_page.items()}
-    return [
-        pair
-        for pair, score in scores.items()
-        if score >= MIN_MARKS_IN_PLACE and score > 2 * max(crowd[page] for page in pair)
-    ]
+class AlteredScans:
+    """A search among pages, known by their positions. The work for one is bounded, however many look like it."""
+
+    def __init__(self, count: int, marks_at: Callable[[int], bytes], workers: Workers = THIS_PROCESS) -> None:
+        self._marks_at, self._workers = marks_at, workers
+        self._patterns = PatternSearch(count, marks_at, workers)
+        self._scores: dict[int, dict[int, int]] = {}  # of each examined page with its likeliest partners
+
+    def find(self, asked: Iterable[int]) -> list[tuple[int, int]]:
+        """Each of these pages with each page that shows its scan."""
+        asked = list(asked)
+        self._examine(asked)
+        pairs = [
+            (page, other)
+            for page in asked
+            for other, score in self._scores[page].items()
+            if self._stands_out(score, page)
+        ]
+        self._examine(other for _, other in pairs)
+        return [(page, other) for page, other in pairs if self._stands_out(self._scores[page][other], other)]
+
+    def _stands_out(self, score: int, page: int) -> bool:
+        """Among forms, only a pair that is far more alike than the crowd is one scan."""
+        crowd = max(sorted(self._scores[page].values())[:-MAX_VERSIONS_OF_SCAN], default=0)
+        return score >= MIN_MARKS_IN_PLACE and score > 2 * crowd
+
+    def _examine(self, pages: Iterable[int]) -> None:
+        new = sorted(set(pages).difference(self._scores))
+        partners = self._patterns.likeliest_partners(new, _PARTNERS_COMPARED)
+        self._scores |= {page: dict.fromkeys(partners.get(page, ()), 0) for page in new}
+        pairs = [(page, other) for page, others in partners.items() for other in others]
+        shares = (pairs[start : start + _PAIRS_A_TASK] for start in range(0, len(pairs), _PAIRS_A_TASK))
+        tasks = ((share, {page: self._marks_at(page) for page in set(chain(*share))}) for share in shares)
+        for (share, _), scores in share_out(self._workers, _score, tasks):
+            for (page, other), score in zip(share, scores, strict=True):
+                self._scores[page][other] = score
+
+
+def _score(task: tuple[list[tuple[int, int]], dict[int, bytes]]) -> list[int]:
+    pairs, marks = task
+    return [count_marks_in_place(marks[max(pair)], marks[min(pair)]) for pair in pairs]
 
 
 def count_marks_in_place(first: bytes, second: bytes) -> int:
@@ -79,22 +101,3 @@ def count_marks_in_place(first: bytes, second: bytes) -> int:
 def _places(marks: NDArray[np.void]) -> NDArray[np.complex128]:
     places: NDArray[np.complex128] = (marks["x"] + 1j * marks["y"] + _SMOOTHING_OFFSET) / ZOOMS[marks["zoom"]]
     return places
-
-
-def _proposed_partners(marks: Sequence[bytes]) -> dict[int, list[int]]:
-    patterns = np.concatenate([np.empty(0, np.uint64), *(np.frombuffer(page, MARK)["pattern"] for page in marks)])
-    owners = np.repeat(np.arange(len(marks), dtype=np.int32), [len(page) // MARK.itemsize for page in marks])
-
-    def close_pairs() -> Iterator[tuple[Pages, Pages]]:
-        """Sorted from each of several bits on, a pattern lies beside those that begin as it does."""
-        for start in range(0, 64, 64 // _SORTINGS):
-            order = np.argsort(patterns << np.uint64(start) | patterns >> np.uint64(64 - start))
-            ordered = patterns[order]
-            for step in range(1, _NEIGHBOURS + 1):
-                differing = np.bitwise_count(ordered[step:] ^ ordered[:-step])
-                close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS_TO_PROPOSE)
-                ours, theirs = owners[order[close]].astype(np.int64), owners[order[close + step]].astype(np.int64)
-                yield np.maximum(ours, theirs)[ours != theirs], np.minimum(ours, theirs)[ours != theirs]
-
-    later, earlier, votes = count_pairs(close_pairs())
-    return best_partners(later[votes > 1], earlier[votes > 1], votes[votes > 1], _PARTNERS_COMPARED)

@@ -44,11 +44,18 @@ def count_pairs(found: Iterable[tuple[Pages, Pages]]) -> tuple[Pages, Pages, NDA
     return codes >> 32, codes & 0xFFFFFFFF, counts
 
 
+def best_of(
+    pages: Pages, partners: Pages, scores: NDArray[np.int64], most: int
+) -> tuple[Pages, Pages, NDArray[np.int64]]:
+    """The few best pairs of each page, the best first."""
+    order = np.lexsort((partners, -scores, pages))
+    kept = order[np.arange(len(order)) - np.searchsorted(pages[order], pages[order]) < most]
+    return pages[kept], partners[kept], scores[kept]
+
+
 def best_partners(later: Pages, earlier: Pages, scores: NDArray[np.int64], most: int) -> dict[int, list[int]]:
-    order = np.lexsort((earlier, -scores, later))
-    later, earlier = later[order], earlier[order]
-    is_kept = np.arange(len(later)) - np.searchsorted(later, later) < most
+    later, earlier, _ = best_of(later, earlier, scores, most)
     partners: dict[int, list[int]] = {}
-    for page, partner in zip(later[is_kept].tolist(), earlier[is_kept].tolist(), strict=True):
+    for page, partner in zip(later.tolist(), earlier.tolist(), strict=True):
         partners.setdefault(page, []).append(partner)
     return partners

@@ -23,7 +23,7 @@ _CHUNK = 2048
 
 def identifying_image(page: Candidate) -> str:
     """The image's digest, unless it is all one shade: any page may have that."""
-    is_blank = page.scan_fingerprint and page.scan_fingerprint[0] <= MAX_BLANK_LEVELS
+    is_blank = page.scan_fingerprint and bytes(page.scan_fingerprint)[0] <= MAX_BLANK_LEVELS
     return "" if is_blank else page.image_digest
 
 
@@ -58,7 +58,7 @@ def find_same_scans(candidates: Iterable[Candidate], text_of: TextOf, held_out: 
 
 def _details(pages: Sequence[Candidate]) -> NDArray[np.float32]:
     """In grey levels, a row for each page."""
-    steps = np.frombuffer(b"".join(page.scan_fingerprint[1:GRID_BYTES] for page in pages), np.int8)
+    steps = np.frombuffer(b"".join(bytes(page.scan_fingerprint)[1:GRID_BYTES] for page in pages), np.int8)
     return (steps.reshape(len(pages), -1) / STEPS_PER_GREY_LEVEL).astype(np.float32)
 
 

@@ -3,13 +3,10 @@
 Stored split assignments hold marks, so a change to them needs a new column there.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from cykooz_resizer import FilterType, ImageData, PixelType, ResizeAlg, ResizeOptions, Resizer
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from PIL.Image import Image
 
 STEPS_PER_GREY_LEVEL = 4
 
@@ -31,65 +28,76 @@ _STEP = 4
 _REACH = 4 * _STEP
 # One quarter of the 64 points of a pattern. Those next to the spot would only repeat its own sign.
 _QUARTER = np.array([x + 1j * y for x in range(1, 5) for y in range(5) if 2 <= x * x + y * y <= 20]) * _STEP
-_POINTS = _QUARTER * np.array([[1], [1j], [-1], [-1j]])
+_POINTS = (_QUARTER * np.array([[1], [1j], [-1], [-1j]])).ravel()
+_BORDER = 8  # pixels that smoothing takes off each axis
+_BILINEAR = ResizeOptions(ResizeAlg.convolution(FilterType.bilinear))
 
 Pixels = NDArray[np.float32]
 
 
-def scan_fingerprint(image: "Image") -> bytes:
+def scan_fingerprint(image: Image) -> bytes:
     """The grid, then the marks."""
     factor = max(int((image.width * image.height) ** 0.5 / (1.25 * _SIDE)), 1)
-    grey = image.reduce(factor).convert("F")
+    grey = np.asarray(image.reduce(factor).convert("F"))
     return _grid(grey) + b"".join(_marks(grey, zoom).tobytes() for zoom in range(len(ZOOMS)))
 
 
-def _grid(grey: "Image") -> bytes:
-    """One byte for the range of greys, then a signed byte for the detail at each inner point of a grid."""
-    from PIL.Image import Resampling
+def _resized(grey: Pixels, width: int, height: int) -> Pixels:
+    resized = ImageData(width, height, PixelType.F32)
+    Resizer().resize(ImageData(grey.shape[1], grey.shape[0], PixelType.F32, grey.tobytes()), resized, _BILINEAR)
+    return np.frombuffer(resized.get_buffer(), np.float32, width * height).reshape(height, width)
 
-    thumbnail = grey.resize((_THUMBNAIL, _THUMBNAIL), Resampling.BILINEAR)
-    grid = np.asarray(thumbnail.resize((_GRID, _GRID), Resampling.BILINEAR))[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+
+def _grid(grey: Pixels) -> bytes:
+    """One byte for the range of greys, then a signed byte for the detail at each inner point of a grid."""
+    thumbnail = _resized(grey, _THUMBNAIL, _THUMBNAIL)
+    grid = _resized(thumbnail, _GRID, _GRID)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     # The difference along both axes cancels lighting, rows of text and column edges, and leaves this page's own ink.
     detail = np.diff(np.diff(grid, axis=0), axis=1) * STEPS_PER_GREY_LEVEL
-    return bytes([round(float(np.ptp(np.asarray(thumbnail))))]) + bytes(
-        detail.round().clip(-127, 127).astype(np.int8).tobytes()
-    )
+    return bytes([round(float(np.ptp(thumbnail)))]) + bytes(detail.round().clip(-127, 127).astype(np.int8).tobytes())
 
 
-def _slope(pixels: Pixels) -> Pixels:
-    """Down the columns, smoothed over about two pixels either way, and transposed for the other axis."""
+def _slope(pixels: Pixels, step: int) -> Pixels:
+    """Along the axis whose neighbours lie `step` apart, smoothed over about two pixels either way."""
     for _ in range(3):
-        pixels = pixels[:-1] + pixels[1:]
-    pixels = pixels[:-2] + pixels[1:-1] + pixels[2:]
-    return np.ascontiguousarray((pixels[3:] - pixels[:-3]).T / 72, np.float32)
+        pixels = pixels[:-step] + pixels[step:]
+    pixels = pixels[: -2 * step] + pixels[step:-step] + pixels[2 * step :]
+    return (pixels[3 * step :] - pixels[: -3 * step]) / np.float32(72)
 
 
-def _marks(grey: "Image", zoom: int) -> NDArray[np.void]:
-    from PIL.Image import Resampling
+def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
+    """The peaks that have room for a pattern around them."""
+    first = _REACH * width + _REACH
+    strength = np.abs(detail[first - width - 1 : (height - _BORDER - _REACH + 1) * width])
+    highest = np.maximum(np.maximum(strength[: -2 * width], strength[width:-width]), strength[2 * width :])
+    highest = np.maximum(np.maximum(highest[:-2], highest[1:-1]), highest[2:])
+    peaks = np.flatnonzero(strength[width + 1 : -width - 1] == highest)
+    peaks = peaks[(peaks % width < width - _BORDER - 2 * _REACH) & (highest[peaks] >= _MIN_STRENGTH)]
+    return peaks[np.argsort(-highest[peaks], kind="stable")[: 6 * _MARKS_PER_ZOOM]] + first
 
-    scale = _SIDE * ZOOMS[zoom] / (grey.width * grey.height) ** 0.5
-    size = round(grey.width * scale), round(grey.height * scale)
-    if min(size) < 3 * _REACH:
+
+def _marks(grey: Pixels, zoom: int) -> NDArray[np.void]:
+    scale = _SIDE * ZOOMS[zoom] / grey.size**0.5
+    height, width = (round(side * scale) for side in grey.shape)
+    if min(width, height) < 3 * _REACH:
         return np.empty(0, MARK)
-    detail = _slope(_slope(np.asarray(grey.resize(size, Resampling.BILINEAR))))
-    strength = np.abs(detail)[_REACH - 1 : 1 - _REACH, _REACH - 1 : 1 - _REACH]
-    highest = np.maximum(np.maximum(strength[:-2], strength[1:-1]), strength[2:])
-    highest = np.maximum(np.maximum(highest[:, :-2], highest[:, 1:-1]), highest[:, 2:])
-    y, x = np.nonzero((strength[1:-1, 1:-1] == highest) & (highest >= _MIN_STRENGTH))
-    strongest = np.argsort(-highest[y, x], kind="stable")[: 6 * _MARKS_PER_ZOOM]
-    y, x = y[strongest] + _REACH, x[strongest] + _REACH
+    # The rows stay end to end, where NumPy is several times as fast. What wraps round lies in the border.
+    detail = _slope(_slope(_resized(grey, width, height).ravel(), width), 1)
+    spots = _strongest(detail, width, height)
 
-    around = detail[y[:, None, None] + _POINTS.imag.astype(int), x[:, None, None] + _POINTS.real.astype(int)]
+    around = detail.take(spots[:, None] + (_POINTS.imag * width + _POINTS.real).astype(int))
     # A spot amid writing has a pattern that is all its own. The corner of a leaf has blank paper around it.
-    amid_ink = np.median(np.abs(around).reshape(len(x), _POINTS.size), axis=1) * np.abs(detail[y, x])
+    ranked, middle = np.sort(np.abs(around)), _POINTS.size // 2
+    amid_ink = (ranked[:, middle - 1] + ranked[:, middle]) * np.abs(detail[spots])
     kept = np.argsort(-amid_ink, kind="stable")[:_MARKS_PER_ZOOM]
-    y, x = y[kept], x[kept]
-    around = around[kept] * np.sign(detail[y, x])[:, None, None]
+    spots = spots[kept]
+    around = (around[kept] * np.sign(detail[spots])[:, None]).reshape(-1, 4, _QUARTER.size)
     # Each pattern starts at its highest quarter, so it reads the same on a scan that was turned.
     turns = around.sum(axis=2).argmax(axis=1)
-    upright = np.take_along_axis(around, (turns[:, None, None] + np.arange(4)[:, None]) % 4, axis=1)
+    upright = around[np.arange(len(spots))[:, None], (turns[:, None] + np.arange(4)) % 4]
 
-    marks = np.empty(len(x), MARK)
-    marks["pattern"] = np.packbits(upright.reshape(len(x), _POINTS.size) > 0).view("<u8")
-    marks["x"], marks["y"], marks["zoom"], marks["turn"] = x, y, zoom, turns
+    marks = np.empty(len(spots), MARK)
+    marks["pattern"] = np.packbits(upright > 0).view("<u8")
+    marks["y"], marks["x"] = np.divmod(spots, width)
+    marks["zoom"], marks["turn"] = zoom, turns
     return marks

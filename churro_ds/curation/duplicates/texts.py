@@ -55,7 +55,7 @@ def sketch(text: str) -> bytes:
 def find_duplicates(candidates: Iterable[Candidate], text_of: TextOf, held_out: Container[str] = ()) -> list[Duplicate]:
     """The pages to drop, each with the page that stays. `held_out` holds the ids that are in dev or test."""
     pages = best_first(candidates, held_out)
-    digests = [page.sketch[:_DIGEST_BYTES] for page in pages]
+    digests = [bytes(page.sketch)[:_DIGEST_BYTES] for page in pages]
     # A file under unrelated texts may be a blank. `find_same_scans` decides on it, once the picture is known.
     uses = Counter(page.image_digest for page in pages)
     images = [page.image_digest if uses[page.image_digest] <= MAX_COPIES_OF_SCAN else "" for page in pages]
@@ -101,15 +101,15 @@ class _Similar(NamedTuple):
 def _similar_pages(pages: Sequence[Candidate], among: Pages) -> _Similar:
     minima = np.zeros((len(pages), PERMUTATIONS), np.uint16)
     for index in among.tolist():
-        minima[index] = np.frombuffer(pages[index].sketch, "<u2", offset=_DIGEST_BYTES)
+        minima[index] = np.frombuffer(bytes(pages[index].sketch), "<u2", offset=_DIGEST_BYTES)
 
     def agreement(later: Pages, earlier: Pages) -> NDArray[np.int64]:
         chunks = (slice(start, start + _CHUNK) for start in range(0, len(later) + 1, _CHUNK))
         return np.concatenate([(minima[later[chunk]] == minima[earlier[chunk]]).sum(axis=1) for chunk in chunks])
 
     def close_pairs() -> Iterator[tuple[Pages, Pages]]:
-        for band in np.split(minima[among], BANDS, axis=1):
-            keys = (band.astype(np.uint64) << np.arange(BAND_ROWS, dtype=np.uint64) * np.uint64(16)).sum(axis=1)
+        for band in np.split(minima, BANDS, axis=1):
+            keys = (band[among].astype(np.uint64) << np.arange(BAND_ROWS, dtype=np.uint64) * np.uint64(16)).sum(axis=1)
             later, earlier = pairs_sharing(keys, among)
             is_close = agreement(later, earlier) >= MIN_JACCARD * PERMUTATIONS
             yield later[is_close], earlier[is_close]

@@ -5,19 +5,18 @@ letters. With widths that double, one pass over all rows finds every such text, 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from churro_ds.curation.candidates import TextOf
-from churro_ds.curation.duplicates.folding import Hashes, distinct, fold
+from churro_ds.curation.duplicates.folding import Hashes, distinct
+from churro_ds.curation.splits.letters import Letters
 from churro_ds.curation.splits.passages import STOCK_PAGES, Integers, spans
 
 SHORT_LETTERS = 512  # a longer text inside another is a leak by its passages
 HALVED_LETTERS = 40  # from here on half is enough, so that one letter read otherwise does not hide a line
 
-_LETTERS_PER_BATCH = 1 << 16
 _ODD_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 
 
@@ -28,10 +27,10 @@ class _Batch(NamedTuple):
     letters: str
 
 
-def find_contained(pages: Sequence[str], text_of: TextOf) -> Iterator[tuple[int, int]]:
-    """As positions in `pages`, each short row with each row that holds it. A text that many hold is a stock formula."""
+def find_contained(letters: Letters) -> Iterator[tuple[int, int]]:
+    """As positions, each short row with each row that holds it. A text that many hold is a stock formula."""
     pieces: dict[int, list[Hashes]] = defaultdict(list)
-    for batch in _batches(pages, text_of, SHORT_LETTERS):
+    for batch in _batches(letters, SHORT_LETTERS):
         wanted = _with_halves(batch)
         for width, runs in _runs_by_width(batch, int(batch.lengths.max())):
             fits = (width <= wanted.lengths) & (wanted.lengths < 2 * width)
@@ -42,7 +41,7 @@ def find_contained(pages: Sequence[str], text_of: TextOf) -> Iterator[tuple[int,
     texts = {width: _ShortTexts(width, np.concatenate(found, axis=1)) for width, found in pieces.items()}
     if not texts:
         return
-    for batch in _batches(pages, text_of, np.inf):
+    for batch in _batches(letters, np.inf):
         for width, runs in _runs_by_width(batch, max(texts)):
             if width in texts:
                 texts[width].search(batch, runs)
@@ -50,17 +49,11 @@ def find_contained(pages: Sequence[str], text_of: TextOf) -> Iterator[tuple[int,
         yield from short.pairs()
 
 
-def _batches(pages: Sequence[str], text_of: TextOf, shorter_than: float) -> Iterator[_Batch]:
-    texts: dict[int, str] = {}
-    size = 0
-    for row, page in enumerate(pages):
-        if 0 < len(folded := fold(text_of(page))) < shorter_than:
-            texts[row] = folded
-            size += len(folded)
-        if texts and (size >= _LETTERS_PER_BATCH or row == len(pages) - 1):
+def _batches(letters: Letters, shorter_than: float) -> Iterator[_Batch]:
+    for block in letters.blocks():
+        if texts := {row: text for row, text in enumerate(block.texts, block.start) if 0 < len(text) < shorter_than}:
             lengths = np.array([len(text) for text in texts.values()])
             yield _Batch(np.array(list(texts)), lengths, np.cumsum(lengths + 1) - lengths - 1, " ".join(texts.values()))
-            texts, size = {}, 0
 
 
 def _with_halves(batch: _Batch) -> _Batch:

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 TRAIN, DEV, TEST = SPLITS
 
 _VERSION_KEY = b"churro_ds_splits_version"
+_GROUP_ROWS = 100_000
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("example_id", "split", "text_digest", "image_digest", "document_digest")]
     + [(name, pa.binary()) for name in ("anchors", "commonness", "marks")],
@@ -55,6 +56,10 @@ class History:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, History) and self.records == other.records
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """Pickling each record takes several times the memory."""
+        return History.from_bytes, (self.to_bytes(),)
 
     @cached_property
     def held_out(self) -> frozenset[str]:
@@ -131,9 +136,13 @@ class History:
         return cls(map(Record, *(column.to_pylist() for column in table.columns)))
 
     def to_bytes(self) -> bytes:
-        columns = {name: [getattr(record, name) for record in self.records] for name in _SCHEMA.names}
         sink = pa.BufferOutputStream()
-        pq.write_table(
-            pa.table(columns, _SCHEMA), sink, compression="zstd", use_dictionary=["split"], write_page_checksum=True
-        )
+        with pq.ParquetWriter(
+            sink, _SCHEMA, compression="zstd", use_dictionary=["split"], write_page_checksum=True
+        ) as file:
+            for start in range(0, len(self.records), _GROUP_ROWS):
+                records = self.records[start : start + _GROUP_ROWS]
+                file.write_table(
+                    pa.table({name: [getattr(each, name) for each in records] for name in _SCHEMA.names}, _SCHEMA)
+                )
         return bytes(sink.getvalue())

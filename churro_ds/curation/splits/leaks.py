@@ -1,6 +1,6 @@
 """The leak gate's search. It reads the texts afresh and takes nothing from the split but its result."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -8,9 +8,11 @@ from msgspec import Struct
 from churro_ds.curation.candidates import Candidate, TextOf
 from churro_ds.curation.duplicates.same_scans import identifying_image
 from churro_ds.curation.splits.history import TRAIN, History
+from churro_ds.curation.splits.letters import Letters
 from churro_ds.curation.splits.passages import find_overlaps
 from churro_ds.curation.splits.past import document_of
-from churro_ds.curation.splits.ties import find_ties
+from churro_ds.curation.splits.ties import Ties
+from churro_ds.curation.workers import THIS_PROCESS, Workers
 
 SplitBy = Literal["page", "document"]
 
@@ -33,6 +35,7 @@ def find_leaks(
     history: History | None = None,
     *,
     split_by: SplitBy = "page",
+    workers: Workers = THIS_PROCESS,
 ) -> list[Leak]:
     """The worst leak of each dev or test page.
 
@@ -41,19 +44,21 @@ def find_leaks(
     pages = sorted(candidates, key=lambda page: page.id)
     assigned = [page for page in pages if page.id in assignments]
     held_out = [page.id for page in assigned if assignments[page.id] != TRAIN]
-    found = list(_sharing({page.id: identifying_image(page) for page in assigned}, assignments, "its image"))
+    if not held_out:
+        return []
+    found = list(_sharing(assigned, identifying_image, assignments, "its image"))
     if split_by == "document":
-        found += _sharing({page.id: document_of(page) for page in assigned}, assignments, "its document")
-    ties = find_ties(pages, text_of) if held_out else {}
+        found += _sharing(assigned, document_of, assignments, "its document")
+    letters = Letters([page.id for page in pages], text_of, workers)
+    ties = Ties(pages, letters, workers)
+    ties.seek_scans_of(held_out)
     for page in held_out:
         split = assignments[page]
         found += (
-            (page, other, shared)
-            for other, shared in ties.get(page, {}).items()
-            if assignments.get(other, split) != split
+            (page, other, shared) for other, shared in ties.of(page).items() if assignments.get(other, split) != split
         )
     commonness = history.commonness if history else {}
-    for page, overlap in find_overlaps(held_out, [page.id for page in pages], text_of, commonness):
+    for page, overlap in find_overlaps(held_out, letters, commonness):
         split = assignments[page]
         if others := [other for other in overlap.partners if assignments.get(other, split) != split]:
             worst = max(others, key=overlap.partners.__getitem__)
@@ -62,10 +67,12 @@ def find_leaks(
     return sorted(leaks.values())
 
 
-def _sharing(keys: dict[str, str], assignments: Mapping[str, str], what: str) -> Iterator[tuple[str, str, str]]:
-    holders: dict[str, dict[str, str]] = {}
-    for page, key in keys.items():
-        holders.setdefault(key, {}).setdefault(assignments[page], page)
-    for page, key in keys.items():
-        if key and assignments[page] != TRAIN:
-            yield from ((page, other, what) for split, other in holders[key].items() if split != assignments[page])
+def _sharing(
+    pages: Sequence[Candidate], key_of: Callable[[Candidate], str], assignments: Mapping[str, str], what: str
+) -> Iterator[tuple[str, str, str]]:
+    held_out = {page.id: key for page in pages if assignments[page.id] != TRAIN and (key := key_of(page))}
+    holders: dict[str, dict[str, str]] = {key: {} for key in held_out.values()}
+    for page in pages:
+        holders.get(key_of(page), {}).setdefault(assignments[page.id], page.id)
+    for page_id, key in held_out.items():
+        yield from ((page_id, other, what) for split, other in holders[key].items() if split != assignments[page_id])

@@ -4,14 +4,14 @@ The more pages hold a run, the more of such runs it takes to make a leak. That i
 reprint, and how a text that was reprinted many times still counts.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from churro_ds.curation.candidates import TextOf
-from churro_ds.curation.duplicates.folding import Hashes, digest_of, distinct, fold, hash_runs
+from churro_ds.curation.duplicates.folding import Hashes, digest_of, distinct, hash_runs
+from churro_ds.curation.splits.letters import Block, Letters, cut
 
 RUN_LETTERS = 32  # about seven words, or eleven ideographs
 ANCHOR_SPACING = 16
@@ -55,28 +55,38 @@ def spans(starts: Integers, lengths: Integers) -> Integers:
 
 
 def find_overlaps(
-    probes: Sequence[str], pages: Sequence[str], text_of: TextOf, commonness: Mapping[str, bytes]
+    probes: Iterable[str], letters: Letters, commonness: Mapping[str, bytes]
 ) -> Iterator[tuple[str, Overlap]]:
     """For each probe, the pages that repeat enough of it. `commonness` has earlier builds' grades by text digest."""
-    for batch in _batches(probes, text_of):
-        index = _RunIndex(list(batch.values()), pages, text_of)
-        for probe, folded in batch.items():
-            letters, grades = index.overlap_with(folded, commonness.get(digest_of(folded), b""))
-            partners = {pages[page]: count for page, count in letters.items() if pages[page] != probe}
+    probes, pages = list(probes), letters.pages
+    for start, texts in cut(0, map(letters.of, probes), _RUNS_PER_PASS):
+        index = _RunIndex(texts, letters)
+        for probe, folded in zip(probes[start : start + len(texts)], texts, strict=True):
+            shared, grades = index.overlap_with(folded, commonness.get(digest_of(folded), b""))
+            partners = {pages[page]: count for page, count in shared.items() if pages[page] != probe}
             yield probe, Overlap(partners, grades)
 
 
-def _batches(probes: Sequence[str], text_of: TextOf) -> Iterator[dict[str, str]]:
-    batch: dict[str, str] = {}
-    letters = 0
-    for probe in probes:
-        batch[probe] = fold(text_of(probe))
-        letters += len(batch[probe])
-        if letters >= _RUNS_PER_PASS:
-            yield batch
-            batch, letters = {}, 0
-    if batch:
-        yield batch
+def _find_runs(batch: Block, sought: Hashes, is_anchor: NDArray[np.bool_]) -> tuple[Integers, Integers, Integers]:
+    """Which of the sought runs the batch holds, on how many pages each, and the postings that may be needed."""
+    shift = np.uint64(64 - min(_FILTER_BITS, len(sought).bit_length() + 5))
+    may_be_sought = np.zeros(2 ** (64 - int(shift)), bool)
+    may_be_sought[sought >> shift] = True
+    hashes, pages = [], []
+    for start, texts in cut(*batch):
+        # No sought run holds the separator, so those that cross from page to page match nothing.
+        padded = [text and text.ljust(RUN_LETTERS) for text in texts]
+        runs = runs_of("\0".join(padded))
+        places = np.flatnonzero(may_be_sought.take((runs >> shift).view(np.int64)))
+        hashes.append(runs[places])
+        pages.append(start + np.searchsorted(np.cumsum([len(text) + 1 for text in padded]), places, side="right"))
+    runs = np.concatenate(hashes)
+    order = runs.argsort()  # a search in order stays in the processor's cache
+    found = np.searchsorted(sought, runs[order])
+    codes = (found << 32 | np.concatenate(pages)[order])[sought[found] == runs[order]]
+    postings = distinct(codes.view(np.uint64)).view(np.int64)
+    found, counts = np.unique(postings >> 32, return_counts=True)
+    return found, counts, postings[np.repeat(is_anchor[found] | (counts < STOCK_PAGES), counts)]
 
 
 class _RunIndex:
@@ -85,7 +95,7 @@ class _RunIndex:
     A stock run's pages are listed only if it is an anchor, which bounds memory and time on thousands of forms.
     """
 
-    def __init__(self, probes: Sequence[str], pages: Sequence[str], text_of: TextOf) -> None:
+    def __init__(self, probes: Sequence[str], letters: Letters) -> None:
         probe_runs = [runs_of(folded) for folded in probes]
         # The last hash is a sentinel, so that every search lands on an entry.
         self.runs = distinct(np.concatenate([*probe_runs, np.array([2**64 - 1], np.uint64)]))
@@ -93,20 +103,12 @@ class _RunIndex:
         for runs in probe_runs:
             is_anchor[np.searchsorted(self.runs, anchors_among(runs))] = True
         del probe_runs
-        shift = np.uint64(64 - min(_FILTER_BITS, len(self.runs).bit_length() + 5))
-        may_be_known = np.zeros(2 ** (64 - int(shift)), bool)
-        may_be_known[self.runs >> shift] = True
 
         self.pages_holding = np.zeros(len(self.runs), np.int64)
         postings = [np.empty(0, np.int64)]
-        for page, page_id in enumerate(pages):
-            runs = runs_of(fold(text_of(page_id)))
-            runs = distinct(runs[may_be_known[runs >> shift]])
-            found = np.searchsorted(self.runs, runs)
-            found = found[self.runs[found] == runs]
-            if len(found):
-                self.pages_holding[found] += 1
-                postings.append(found[is_anchor[found] | (self.pages_holding[found] < STOCK_PAGES)] << 32 | page)
+        for _, (found, counts, listed) in letters.map(_find_runs, self.runs, is_anchor):
+            self.pages_holding[found] += counts
+            postings.append(listed[is_anchor[listed >> 32] | (self.pages_holding[listed >> 32] < STOCK_PAGES)])
         self.postings = np.concatenate(postings)
         self.postings.sort()
 

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from churro_ds.curation.candidates import Candidate, TextOf
+from churro_ds.curation.candidates import Candidate
 from churro_ds.curation.duplicates import Duplicate
-from churro_ds.curation.duplicates.altered_scans import find_altered_scans, marks_of
-from churro_ds.curation.duplicates.folding import digest_of, fold
+from churro_ds.curation.duplicates.altered_scans import AlteredScans, marks_of
+from churro_ds.curation.duplicates.folding import digest_of
 from churro_ds.curation.duplicates.same_scans import identifying_image
 from churro_ds.curation.duplicates.texts import MIN_LETTERS
 from churro_ds.curation.splits.anchors import AnchorIndex, anchors_of
 from churro_ds.curation.splits.history import TRAIN, History, Record
+from churro_ds.curation.splits.letters import Block, Letters
+from churro_ds.curation.workers import Workers
 
 
 def document_of(page: Candidate) -> str:
@@ -18,23 +20,36 @@ def document_of(page: Candidate) -> str:
     return digest_of(f"{page.dataset_id}\0{page.document_id}" if page.document_id else page.id)
 
 
-def _absent_scans(pages: Sequence[Candidate], history: History) -> dict[str, list[Record]]:
+def _absent_scans(pages: Sequence[Candidate], history: History, workers: Workers) -> dict[str, list[Record]]:
     """By page id, the dev and test pages that are not in this build and whose scan it shows."""
-    present = {page.image_digest for page in pages}
     by_image = {record.image_digest: record for record in history.assigned if record.marks}
+    present = {page.image_digest for page in pages if page.image_digest in by_image}
     absent = [record for image, record in by_image.items() if image not in present]
     if not absent:
         return {}
-    found = defaultdict(list)
-    for later, earlier in find_altered_scans([*(record.marks for record in absent), *map(marks_of, pages)]):
-        if earlier < len(absent) <= later:
-            found[pages[later - len(absent)].id].append(absent[earlier])
+
+    def marks_at(position: int) -> bytes:
+        return marks_of(pages[position]) if position < len(pages) else absent[position - len(pages)].marks
+
+    found, count = defaultdict(list), len(pages) + len(absent)
+    for gone, page in AlteredScans(count, marks_at, workers).find(range(len(pages), count)):
+        if page < len(pages):
+            found[pages[page].id].append(absent[gone - len(pages)])
     return dict(found)
+
+
+def _describe(batch: Block) -> list[tuple[str, bytes, int]]:
+    return [(digest_of(folded), anchors_of(folded), len(folded)) for folded in batch.texts]
 
 
 class Past:
     def __init__(
-        self, pages: Sequence[Candidate], text_of: TextOf, history: History, duplicates: Iterable[Duplicate]
+        self,
+        pages: Sequence[Candidate],
+        letters: Letters,
+        history: History,
+        duplicates: Iterable[Duplicate],
+        workers: Workers,
     ) -> None:
         self._by_id: dict[str, list[Record]] = defaultdict(list)
         self._splits_by_digest: dict[str, tuple[str, ...]] = {}
@@ -48,17 +63,16 @@ class Past:
 
         self._text_digests: dict[str, str] = {}
         self._too_short_to_identify: set[str] = set()
-        for page in pages:
-            folded = fold(text_of(page.id))
-            digest = self._text_digests[page.id] = digest_of(folded)
-            if digest not in self._anchors:
-                self._anchors[digest] = anchors_of(folded)
-            if len(folded) < MIN_LETTERS:
-                self._too_short_to_identify.add(page.id)
+        for start, described in sorted(letters.map(_describe)):
+            for position, (digest, anchors, length) in enumerate(described, start):
+                self._text_digests[pages[position].id] = digest
+                self._anchors.setdefault(digest, anchors)
+                if length < MIN_LETTERS:
+                    self._too_short_to_identify.add(pages[position].id)
 
         present = set(self._text_digests.values())
         self._absent = {record.text_digest: record for record in history.assigned if record.text_digest not in present}
-        self._absent_scans = _absent_scans(pages, history)
+        self._absent_scans = _absent_scans(pages, history, workers)
         self._indexed = list(self._anchors)
         self._index = AnchorIndex(list(self._anchors.values()))
         self._splits_as_duplicate: dict[str, list[str]] = defaultdict(list)

@@ -61,6 +61,7 @@ def draw_splits(dataset: Dataset, settings: Settings, history: HistorySettings, 
         split_by=quotas.split_by,
         duplicates=dataset.result_of(DEDUPLICATED),
         wishes=wishes,
+        workers=dataset,
     )
     for page_id, (reason, detail) in split.drops.items():
         dataset.drop(page_id, reason, detail)
@@ -78,7 +79,9 @@ def _leaks(dataset: Dataset, quotas: SplitSettings) -> Iterable[object]:
     # The rows that the split dropped count too, or a stock formula could seem rarer than it did to the split.
     split, surveys = dataset.result_of(SPLIT), dataset.surveys(DEDUPLICATED, with_dropped=True)
     pages = [page for page in surveys.values() if page.id in split.assignments or page.id in split.drops]
-    return find_leaks(pages, dataset.text_of, split.assignments, split.history, split_by=quotas.split_by)
+    return find_leaks(
+        pages, dataset.text_of, split.assignments, split.history, split_by=quotas.split_by, workers=dataset
+    )
 
 
 def _flagged_held_out(dataset: Dataset) -> list[str]:
