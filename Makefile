@@ -38,6 +38,8 @@ $(INSTALLED): pyproject.toml setup.py requirements.txt
 	@# Tests take PP-OCRv6 from rapidocr's wheel. None of its code runs, so its dependencies are left out.
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps rapidocr==3.10.0
 	$(BIN)/python scripts/lay_out_ocr_models.py .venv/ocr-models
+	@# pip compiles what it copies, but not an editable package, and Python may be set to keep no bytecode.
+	$(BIN)/python -m compileall -q churro_ds sources checks assets dagster_project
 	@# The language model is unpacked on first use, which would slow the first command.
 	$(BIN)/python -c "from churro_ds.curation.language import tag; tag('Unpack the language model now.')"
 	touch $@

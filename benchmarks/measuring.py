@@ -24,13 +24,17 @@ class Usage:
     seconds: float
     cpu_seconds: float
     peak_mb: float  # resident memory of the command and its children together
+    own_peak_mb: float  # of the command's process alone
 
     def row(self, name: str) -> str:
-        peak = f"{self.peak_mb:,.0f}" if self.seconds > 1 else ""  # too short to be sampled
-        return f"| {name} | {self.seconds:.{1 if peak else 2}f} | {self.cpu_seconds:.1f} | {peak} |"
+        if self.seconds < 2:  # too short for its memory to be sampled
+            return f"| {name} | {self.seconds:.2f} | {self.cpu_seconds:.1f} | | |"
+        return (
+            f"| {name} | {self.seconds:.1f} | {self.cpu_seconds:.1f} | {self.peak_mb:,.0f} | {self.own_peak_mb:,.0f} |"
+        )
 
 
-HEADER = "| Run | Seconds | CPU seconds | Peak MB |\n|---|---:|---:|---:|"
+HEADER = "| Run | Seconds | CPU seconds | Peak MB | In the first process |\n|---|---:|---:|---:|---:|"
 
 
 def machine() -> str:
@@ -39,7 +43,7 @@ def machine() -> str:
 
 
 def measure(*command: str | Path, cwd: Path, env: dict[str, str] | None = None) -> Usage:
-    peak, start = 0, time.perf_counter()
+    peak, own_peak, start = 0, 0, time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log, env={**os.environ, **(env or {})})
         root, sampled = psutil.Process(process.pid), 0.0
@@ -47,13 +51,14 @@ def measure(*command: str | Path, cwd: Path, env: dict[str, str] | None = None) 
             if time.perf_counter() - sampled > _SAMPLE_SECONDS:
                 sampled = time.perf_counter()
                 with suppress(psutil.Error):
-                    peak = max(peak, sum(each.memory_info().rss for each in [root, *root.children(recursive=True)]))
+                    sizes = [each.memory_info().rss for each in [root, *root.children(recursive=True)]]
+                    peak, own_peak = max(peak, sum(sizes)), max(own_peak, sizes[0])
             time.sleep(0.01)
         seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(ended[1])
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command[0]} failed:\n{log.read()[-3000:]}")
-    return Usage(seconds, ended[2].ru_utime + ended[2].ru_stime, peak / 1e6)
+    return Usage(seconds, ended[2].ru_utime + ended[2].ru_stime, peak / 1e6, own_peak / 1e6)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A build of the paper's size on generated pages with small images, beside a build of a tenth of them.
+"""Builds of the paper's size and beyond, on generated pages with small images.
 
 Each corpus draws its words from real pages of one language. Some pages are copies, and one corpus is all forms.
 """
@@ -12,8 +12,9 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from measuring import HEADER, build, machine
+from measuring import HEADER, build, machine, measure, report
 from page_xml import write_page_xml
 from PIL import Image
 
@@ -22,10 +23,20 @@ from churro_ds.curation.page import Line, Page, Region, rectangle
 ROOT = Path(__file__).resolve().parents[1]
 TEXTS = ROOT.parent / "shared" / "language" / "pages.jsonl.gz"
 WIDTH, HEIGHT = 2000, 2800
-SCAN_SIZE = 200, 280
 COPIES_SHARE = 0.03
 FORMS_CORPUS = 3
 FEWEST_WORDS = 3000
+
+
+class Size(NamedTuple):
+    name: str
+    lines: tuple[int, int]  # the fewest and the most
+    columns: tuple[int, ...]
+    scan: tuple[int, int]
+
+
+USUAL = Size("usual", (20, 46), (1, 1, 2), (200, 280))  # about 1,500 characters
+SHORT = Size("short", (5, 7), (1,), (100, 140))  # about 280
 
 
 @cache
@@ -37,14 +48,14 @@ def words_by_language(texts: Path) -> list[list[str]]:
     return sorted((found for found in words.values() if len(found) >= FEWEST_WORDS), key=len, reverse=True)
 
 
-def write_lines(words: list[str], chance: random.Random) -> list[str]:
-    """About 1,500 characters, in runs of two real words."""
+def write_lines(words: list[str], chance: random.Random, size: Size) -> list[str]:
+    """In runs of two real words."""
 
     def line() -> str:
         starts = (chance.randrange(len(words) - 1) for _ in range(4))
         return " ".join(word for start in starts for word in words[start : start + 2])[:70]
 
-    return [line() for _ in range(chance.randint(20, 46))]
+    return [line() for _ in range(chance.randint(*size.lines))]
 
 
 def lay_out(lines: list[str], columns: int) -> Page:
@@ -62,23 +73,23 @@ def lay_out(lines: list[str], columns: int) -> Page:
     return Page(source_path="", regions=tuple(map(region, range(columns))), width=WIDTH, height=HEIGHT)
 
 
-def write_corpus(folder: Path, number: int, pages: int, texts: Path) -> None:
+def write_corpus(folder: Path, number: int, pages: int, texts: Path, size: Size = USUAL) -> None:
     languages = words_by_language(texts)
     words, chance = languages[number % len(languages)], random.Random(number)
-    lines = form = write_lines(words, chance)
+    lines = form = write_lines(words, chance, size)
     for index in range(pages):
         if number == FORMS_CORPUS:
-            blanks = write_lines(words, chance)
+            blanks = write_lines(words, chance, size)
             lines = [blanks.pop() if n % 5 == 0 else line for n, line in enumerate(form)]
         elif chance.random() > COPIES_SHARE:
-            lines = write_lines(words, chance)
+            lines = write_lines(words, chance, size)
         path = folder / f"book{index // 100:03}" / f"{index:05}.xml"
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_page_xml(lay_out(lines, chance.choice((1, 1, 2))), f"{path.stem}.jpg", path)
-        Image.frombytes("L", (25, 35), chance.randbytes(25 * 35)).resize(SCAN_SIZE).save(path.with_suffix(".jpg"))
+        write_page_xml(lay_out(lines, chance.choice(size.columns)), f"{path.stem}.jpg", path)
+        Image.frombytes("L", (25, 35), chance.randbytes(25 * 35)).resize(size.scan).save(path.with_suffix(".jpg"))
 
 
-def generate(folder: Path, pages: int, corpora: int, texts: Path) -> list[Path]:
+def generate(folder: Path, pages: int, corpora: int, texts: Path, size: Size) -> list[Path]:
     """A few large corpora and many small ones, as in the catalogue."""
     weights = [1 / rank for rank in range(1, corpora + 1)]
     sizes = [round(pages * weight / sum(weights)) for weight in weights]
@@ -86,31 +97,35 @@ def generate(folder: Path, pages: int, corpora: int, texts: Path) -> list[Path]:
     folders = [folder / f"corpus{number:03}" for number in range(corpora)]
     if not folder.exists():
         with ProcessPoolExecutor() as pool:
-            list(pool.map(write_corpus, folders, range(corpora), sizes, [texts] * corpora))
+            list(pool.map(write_corpus, folders, range(corpora), sizes, [texts] * corpora, [size] * corpora))
     return folders
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=115_000)
+    parser.add_argument("--pages", type=int, nargs="+", default=[11_500, 115_000])
     parser.add_argument("--corpora", type=int, default=155)
+    parser.add_argument("--short", action="store_true", help="pages of about six lines")
     parser.add_argument("--texts", type=Path, default=TEXTS)
-    parser.add_argument("--keep", type=Path, help="keep the generated pages here, for the next run")
+    parser.add_argument("--keep", type=Path, help="keep the generated pages and the builds here")
+    parser.add_argument("--against", type=Path, help="the `churro-ds` command of commit 751444e, which has no audit")
     arguments = parser.parse_args()
+    size = SHORT if arguments.short else USUAL
 
     print(f"{machine()}\n\n{HEADER}", flush=True)
-    builds = []
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for pages in (arguments.pages // 10, arguments.pages):
-            inputs = (arguments.keep or folder).absolute() / f"pages-{pages}-{arguments.corpora}"
-            corpora = generate(inputs, pages, arguments.corpora, arguments.texts)
-            builds.append(build(folder / str(pages), *corpora))
-            print(builds[-1].usage.row(f"{pages:,} pages, {builds[-1].kept:,} kept"), flush=True)
-        print(build(folder / str(arguments.pages), *corpora).usage.row("Unchanged rebuild"))
-    tenth, whole = builds
-    print(f"\nTen times the pages take {whole.usage.seconds / tenth.usage.seconds:.1f} times as long.")
-    print(f"Seconds by stage: {whole.stages()}.")
+        root = (arguments.keep or Path(name)).absolute()
+        for pages in arguments.pages:
+            inputs = root / f"{size.name}-{pages}-{arguments.corpora}"
+            corpora = generate(inputs, pages, arguments.corpora, arguments.texts, size)
+            folder = Path(tempfile.mkdtemp(prefix="build-", dir=root))
+            built = build(folder, *corpora)
+            report(f"{pages:,} {size.name} pages, {built.kept:,} kept", built.usage)
+            print(f"| Seconds by stage: {built.stages()} |", flush=True)
+            report("Unchanged rebuild", build(folder, *corpora).usage)
+            if arguments.against:
+                folder = Path(tempfile.mkdtemp(prefix="earlier-", dir=root))
+                report("At commit 751444e", measure(arguments.against, "build", *corpora, "--offline", cwd=folder))
 
 
 if __name__ == "__main__":

@@ -9,12 +9,10 @@ from churro_ds.cli.timings import Timings, check_timings_path, write_timings
 from churro_ds.common.terminal import TerminalProgress
 from churro_ds.dataset.result import BuildError
 from churro_ds.pipeline.context import Recipe
-from churro_ds.pipeline.pool import collect_garbage_seldom
 from churro_ds.project.building import run_build, start_build
 
 
 def run(recipe: Recipe, timings: Path | None = None) -> None:
-    collect_garbage_seldom()
     if timings:
         check_timings_path(timings)
     progress = TerminalProgress()

@@ -8,6 +8,7 @@ import click
 
 from churro_ds.cli import commands
 from churro_ds.common.errors import ChurroError, SettingError
+from churro_ds.common.garbage import collect_garbage_seldom
 
 
 class Commands(click.Group):
@@ -21,6 +22,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        collect_garbage_seldom()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

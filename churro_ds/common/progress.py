@@ -7,6 +7,9 @@ from typing import Protocol
 Update = Callable[[int, int | None], None]
 """Takes the amount done and the total, where that is known."""
 
+FileProgress = Callable[[str, int, int | None], None]
+"""Called with a file's name, the bytes of it so far, and its size if known."""
+
 
 class Progress(Protocol):
     def task(self, description: str) -> AbstractContextManager[Update]: ...

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich import progress
 from rich.console import Console
@@ -10,6 +11,13 @@ from rich.console import Console
 from churro_ds.common.progress import Update
 
 _SECONDS_BETWEEN_LINES = 20
+
+
+def describe_progress(description: str, done: int, total: int | None, seconds: float) -> str:
+    if not (total and done):
+        return description
+    left = timedelta(seconds=round(seconds * (total - done) / done))
+    return f"{description}: {done / total:.0%}, about {left} left" if done < total else f"{description}: 100%"
 
 
 class TerminalProgress:
@@ -32,13 +40,13 @@ class TerminalProgress:
 
     @contextmanager
     def task(self, description: str) -> Iterator[Update]:
-        bar = self.bars.add_task(description, total=None)
+        bar, start = self.bars.add_task(description, total=None), time.monotonic()
 
         def update(done: int, total: int | None) -> None:
             self.bars.update(bar, completed=done, total=total)
             if self.bars.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
                 self._last_line = time.monotonic()
-                self.say(f"{description}: {done / total:.0%}" if total else description)
+                self.say(describe_progress(description, done, total, self._last_line - start))
 
         try:
             yield update

@@ -129,7 +129,8 @@ def decode_scan(data: bytes, scan: Scan, *, as_grey: bool = False) -> Image.Imag
         image.load()
         picture = to_grey_or_rgb(image)
         picture = _turned(picture.convert("L") if as_grey else picture, _pending_turn(image, scan))
-        return _masked(picture, data, scan).rotate(scan.turn, expand=True)
+        picture = _masked(picture, data, scan)
+        return picture.rotate(scan.turn, expand=True) if scan.turn else picture
 
 
 def load_scan(scan: Scan) -> Image.Image:

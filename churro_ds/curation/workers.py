@@ -1,7 +1,6 @@
 """Where a search over all pages does its heavy work and keeps its bulk: with a build's workers, or in this process."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from churro_ds.common.shelf import Bulk
@@ -11,15 +10,19 @@ ResultT = TypeVar("ResultT")
 
 
 class Workers(Protocol):
-    def map(self, function: Callable[[Any], ResultT], tasks: Iterable[Any]) -> Iterator[tuple[Any, ResultT]]:
-        """Run tasks on the workers. Each comes back with its result, in the order in which they finish."""
+    def map(
+        self, function: Callable[[Any], ResultT], tasks: Iterable[Any], count: int, doing: str
+    ) -> Iterator[tuple[Any, ResultT]]:
+        """Run so many tasks on the workers. Each comes back with its result, in the order in which they finish."""
 
     def shelve(self, data: bytes) -> Bulk:
         """Keep bytes out of memory until the build ends."""
 
 
 class _ThisProcess:
-    def map(self, function: Callable[[Any], ResultT], tasks: Iterable[Any]) -> Iterator[tuple[Any, ResultT]]:
+    def map(
+        self, function: Callable[[Any], ResultT], tasks: Iterable[Any], count: int, doing: str
+    ) -> Iterator[tuple[Any, ResultT]]:
         return ((task, function(task)) for task in tasks)
 
     def shelve(self, data: bytes) -> Bulk:
@@ -30,9 +33,7 @@ THIS_PROCESS: Workers = _ThisProcess()
 
 
 def share_out(
-    workers: Workers, function: Callable[[TaskT], ResultT], tasks: Iterable[TaskT]
+    workers: Workers, function: Callable[[TaskT], ResultT], tasks: Iterable[TaskT], count: int, doing: str
 ) -> Iterator[tuple[TaskT, ResultT]]:
     """A lone task is done here, sooner than a worker could start."""
-    rest = iter(tasks)
-    first = list(islice(rest, 2))
-    return (workers if len(first) > 1 else THIS_PROCESS).map(function, chain(first, rest))
+    return (workers if count > 1 else THIS_PROCESS).map(function, tasks, count, doing)

@@ -41,4 +41,4 @@ def thumbnails_of(dataset: Dataset, pages: Iterable[Page], box: int) -> dict[str
             thumbnails[page.id] = known
         else:
             tasks.append((page, box, path))
-    return thumbnails | {page.id: data for (page, _, _), data in dataset.map(_make, tasks)}
+    return thumbnails | {page.id: data for (page, _, _), data in dataset.map(_make, tasks, len(tasks), "thumbnails")}

@@ -2,11 +2,13 @@
 
 import io
 import math
-import zlib
+import struct
 from itertools import pairwise
 
 import numpy as np
+from isal import isal_zlib
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import putchunk
 
 from churro_ds.curation.masks import paper_colour
 from churro_ds.evaluation.line_shapes import Points, Shape, direction_of
@@ -14,6 +16,8 @@ from churro_ds.evaluation.line_shapes import Points, Shape, direction_of
 # Up to this angle, columns of pixels are shifted and not resampled. That is many times faster, and blurs nothing.
 _MOST_SHEARED_DEGREES = 4
 _STEPS_AN_EDGE = np.linspace(0, 1, 8, endpoint=False)[:, None, None]
+_FILTER_UP = 2
+_COLOUR_TYPES = {"L": 0, "RGB": 2}
 
 
 def crop_line(picture: Image.Image, shape: Shape) -> Image.Image:
@@ -30,10 +34,16 @@ def crop_line(picture: Image.Image, shape: Shape) -> Image.Image:
 
 
 def encode_png(crop: Image.Image) -> bytes:
-    """Paper's grain holds no repeats worth looking for, and the search is most of zlib's time."""
-    buffer = io.BytesIO()
-    crop.save(buffer, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
-    return buffer.getvalue()
+    """Of a grey or RGB picture. Pillow's encoder, which tries every filter on every row, is six times as slow."""
+    pixels = np.asarray(crop).reshape(crop.height, -1)
+    rows = np.column_stack([np.full(crop.height, _FILTER_UP, np.uint8), pixels])
+    rows[1:, 1:] -= pixels[:-1]
+    file = io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    putchunk(file, b"IHDR", struct.pack(">2I5B", *crop.size, 8, _COLOUR_TYPES[crop.mode], 0, 0, 0))
+    putchunk(file, b"IDAT", isal_zlib.compress(rows.tobytes(), 1))
+    putchunk(file, b"IEND")
+    return file.getvalue()
 
 
 def _turned(patch: Image.Image, shape: Shape, paper: tuple[int, ...]) -> tuple[Image.Image, Shape]:
@@ -61,7 +71,7 @@ def _straightened(patch: Image.Image, shape: Shape, paper: tuple[int, ...]) -> I
     left, width, height = max(round(x.min()), 0), max(round(np.ptp(x)), 1), max(round(np.ptp(below)), 1)
     tops = np.rint(level_at(left + np.arange(width, dtype=np.float64) + 0.5) + below.min()).astype(int)
     pixels = np.asarray(patch)[:, left : left + width]
-    line = np.full((height, width, *pixels.shape[2:]), paper, np.uint8)
+    line = np.full((1, width, *pixels.shape[2:]), paper, np.uint8).repeat(height, axis=0)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(tops)) + 1).tolist(), width]):
         top = int(tops[start])
         strip = pixels[max(top, 0) : max(top + height, 0), start:end]

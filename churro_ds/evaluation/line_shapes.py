@@ -96,7 +96,7 @@ def _as_drawn(line: Mapping[str, Any]) -> _Drawn | None:
     if direction_of(baseline)[0] < -0.7 and np.median(tops + bottoms) / 2 >= level.baseline[:, 1].mean():
         baseline = baseline[::-1]
     letters = len(text) + len(_WRITTEN_DOWNWARDS.findall(text)) * (_HEIGHT_IN_LETTERS - 2)
-    thickness = float(np.median(bottoms - tops)) if has_outline else 0
+    thickness = float(median((bottoms - tops).tolist())) if has_outline else 0
     return _Drawn(Shape(outline, baseline), thickness, float(np.ptp(level.outline[:, 0])) / max(letters, 1))
 
 

@@ -184,11 +184,15 @@ class Collection:
         place = self.places[page_id]
         self.drops.setdefault(page_id, LedgerRow(place.corpus, place.source_path, self.stage, reason, detail))
 
-    def map(self, function: Callable[[Any], T], tasks: Iterable[Any]) -> Iterator[tuple[Any, T]]:
-        for task, result in self.build.pool.map(function, tasks):
-            if isinstance(result, Died):
-                raise ChurroError("a worker died again and again. It may be out of memory.")
-            yield task, result
+    def map(
+        self, function: Callable[[Any], T], tasks: Iterable[Any], count: int, doing: str
+    ) -> Iterator[tuple[Any, T]]:
+        with self.progress.task(f"{self.stage}: {doing}") as update:
+            for done, (task, result) in enumerate(self.build.pool.map(function, tasks), 1):
+                if isinstance(result, Died):
+                    raise ChurroError("a worker died again and again. It may be out of memory.")
+                update(done, count)
+                yield task, result
 
     def shelve(self, data: bytes) -> Bulk:
         return self._shelf.put(data)

@@ -1,7 +1,6 @@
 """Page-level work on a local process pool or a Dask cluster, surviving workers that die."""
 
 import atexit
-import gc
 import os
 import signal
 import threading
@@ -16,6 +15,7 @@ from weakref import WeakSet
 
 from churro_ds.common.code_versions import package_version
 from churro_ds.common.errors import ChurroError, RunError
+from churro_ds.common.garbage import collect_garbage_seldom
 
 TaskT = TypeVar("TaskT")
 ResultT = TypeVar("ResultT")
@@ -32,6 +32,7 @@ _WORKER_ENVIRONMENT = {
     # The same for glibc's allocator: getting back the memory of each freed array costs a third of a small page's time.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # a scan's pixels then take a 500th of the page faults
     "PYTHONUNBUFFERED": "1",  # what a user's stage prints must not die with its worker
 }
 
@@ -51,11 +52,6 @@ class Pool(Protocol):
         self, function: Callable[[TaskT], ResultT], tasks: Iterable[TaskT]
     ) -> Iterator[tuple[TaskT, ResultT | Died]]:
         """Each task with its result, in the order in which they finish."""
-
-
-def collect_garbage_seldom() -> None:
-    """Imports and page records make millions of objects and few cycles, which the default rate scans in vain."""
-    gc.set_threshold(50_000)
 
 
 def _start_worker(parent: int) -> None:

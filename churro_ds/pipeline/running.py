@@ -117,7 +117,8 @@ def _run(build: Build, tasks: list[PagesTask]) -> Iterator[tuple[PagesTask, Done
         queue = [share for task in queue for share in (_shares(task, size) if task.size > size else [task])]
     shares: dict[str, dict[tuple[int, int], Done]] = defaultdict(dict)
     finished = 0
-    with build.progress.task(f"{tasks[0].folder.name}: {(slow or tasks[0].steps[0]).stage}") as update:
+    named = slow or tasks[0].steps[0]
+    with build.progress.task(f"{tasks[0].folder.name}: {'signatures' if named.is_aside else named.stage}") as update:
         while queue:
             running, queue = queue, []
             for task, done in build.pool.map(run_pages, running):

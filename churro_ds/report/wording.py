@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from iso639 import Lang
-
 _PLURALS = {"corpus": "corpora"}
 
 
@@ -50,6 +48,8 @@ def show_character(character: str) -> str:
 
 def language_tag(cluster: str) -> str:
     """HTML and the Hub want a language's two-letter code, where it has one."""
+    from iso639 import Lang
+
     return str(Lang(cluster).pt1 or cluster)
 
 

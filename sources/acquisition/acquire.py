@@ -12,11 +12,11 @@ from typing import Literal
 from filelock import FileLock
 from msgspec import Struct
 
+from churro_ds.common.progress import FileProgress
 from churro_ds.curation.errors import CorpusError, SourceUnavailableError
 from churro_ds.sources.entries.entry import Entry
 from churro_ds.sources.entries.release import is_from_original
 from churro_ds.sources.entries.upstream import Upstream
-from churro_ds.sources.fetchers.download import Progress
 from churro_ds.sources.fetchers.download_cache import Download, DownloadCache
 from churro_ds.sources.fetchers.faults import FetchError, OfflineError, RestrictedError
 from churro_ds.sources.fetchers.services import fetcher_for
@@ -42,7 +42,7 @@ def acquire(
     offline: bool,
     *,
     version: str | None = None,
-    progress: Progress | None = None,
+    progress: FileProgress | None = None,
 ) -> Acquired:
     """Downloads take `version`, else the entry's revision, else the newest. Folders are read as they are now."""
     unpacked = downloads / entry.name / "unpacked"
@@ -108,7 +108,7 @@ def pinned_version(entry: Entry) -> str | None:
 
 
 def _download(
-    upstream: Upstream, wanted: str | None, cache: DownloadCache, offline: bool, progress: Progress | None
+    upstream: Upstream, wanted: str | None, cache: DownloadCache, offline: bool, progress: FileProgress | None
 ) -> Download:
     fetcher = fetcher_for(upstream)
     is_offline = offline and fetcher.needs_network

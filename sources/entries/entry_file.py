@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from churro_ds.common.errors import ChurroError
-from churro_ds.common.yaml_files import parse_yaml
 from churro_ds.curation.language.names import cluster_of, script_code
 from churro_ds.curation.normalisation.conventions import select_rules
 from churro_ds.sources.entries.entry import Entry
@@ -69,6 +68,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def _read_fields(file: Path) -> dict[str, Any]:
+    from churro_ds.common.yaml_files import parse_yaml
+
     try:
         fields = parse_yaml(file.read_bytes(), file)
     except OSError as error:

@@ -3,19 +3,17 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import httpx2
 from msgspec import Struct
 
+from churro_ds.common.progress import FileProgress
 from churro_ds.common.storage import TEMPORARY_SUFFIX
 from churro_ds.sources.fetchers.client import RangeRefusedError, pacer_for, request
 from churro_ds.sources.fetchers.faults import FetchError, TransientError, without_credentials
 from churro_ds.sources.fetchers.refusals import quote_reason
-
-Progress = Callable[[str, int, int | None], None]
-"""Called with a file's name, the bytes of it so far, and its size if known."""
 
 _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _WEB_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".hocr", ".php")
@@ -36,7 +34,9 @@ class RemoteFile(Struct, frozen=True):
         return f"{self.path} at {httpx2.URL(self.url).host}" if self.path else without_credentials(self.url)
 
 
-def download(file: RemoteFile, target: Path, progress: Progress | None = None, max_bytes: int | None = None) -> None:
+def download(
+    file: RemoteFile, target: Path, progress: FileProgress | None = None, max_bytes: int | None = None
+) -> None:
     """A transient fault leaves the part under a temporary name, for the next run to resume."""
     transfer = _Transfer(file, target, progress, max_bytes)
     try:
@@ -64,7 +64,7 @@ def _size_of(part: Path) -> int:
 
 
 class _Transfer:
-    def __init__(self, file: RemoteFile, target: Path, progress: Progress | None, max_bytes: int | None) -> None:
+    def __init__(self, file: RemoteFile, target: Path, progress: FileProgress | None, max_bytes: int | None) -> None:
         self.part = _part_of(target)
         self._validator = target.with_name(f"{target.name}.etag{TEMPORARY_SUFFIX}")
         self._file = file

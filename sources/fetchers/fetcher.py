@@ -3,8 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 
+from churro_ds.common.progress import FileProgress
 from churro_ds.sources.entries.upstream import Upstream
-from churro_ds.sources.fetchers.download import Progress
 from churro_ds.sources.fetchers.download_cache import DownloadCache
 from churro_ds.sources.fetchers.faults import without_credentials
 
@@ -44,5 +44,5 @@ class Fetcher(ABC):
         """The files of a version, or else of the newest. None is downloaded."""
 
     @abstractmethod
-    def fetch(self, version: str | None, cache: DownloadCache, progress: Progress | None) -> str:
+    def fetch(self, version: str | None, cache: DownloadCache, progress: FileProgress | None) -> str:
         """Put the needed files of a version, or else of the newest, in the cache. Returns the version fetched."""

@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
+from churro_ds.common.progress import FileProgress
 from churro_ds.common.storage import TEMPORARY_SUFFIX
 from churro_ds.curation.page import Drop
-from churro_ds.sources.fetchers.download import Progress
 from churro_ds.sources.fetchers.download_cache import DownloadCache
 from churro_ds.sources.fetchers.faults import FetchError, RestrictedError, TransientError
 from churro_ds.sources.fetchers.fetcher import Fetcher, is_commit
@@ -79,7 +79,7 @@ class Git(Fetcher):
         with TemporaryDirectory() as folder, self._listing(version, Path(folder)) as (repository, commit):
             return list(_list_objects(repository, commit))
 
-    def fetch(self, version: str | None, cache: DownloadCache, progress: Progress | None) -> str:
+    def fetch(self, version: str | None, cache: DownloadCache, progress: FileProgress | None) -> str:
         with self._listing(version, cache.folder) as (repository, commit):
             self._fetch_files(repository, commit, cache, progress)
         return commit
@@ -113,7 +113,7 @@ class Git(Fetcher):
         except FetchError as error:
             raise FetchError(f"{self.address} has no commit {commit}; its history may have been rewritten") from error
 
-    def _fetch_files(self, repository: Path, commit: str, cache: DownloadCache, progress: Progress | None) -> None:
+    def _fetch_files(self, repository: Path, commit: str, cache: DownloadCache, progress: FileProgress | None) -> None:
         objects = _list_objects(repository, commit)
         listing = run_git(repository, "rev-list", "--objects", "--missing=print", "--no-walk", commit)
         absent = {line[1:].decode() for line in listing.splitlines() if line.startswith(b"?")}
@@ -164,7 +164,7 @@ def _follow_links(repository: Path, objects: dict[str, tuple[str, str]], path: s
     return None
 
 
-def _copy_blobs(repository: Path, batch: list[tuple[str, str, Path]], progress: Progress | None) -> list[LargeFile]:
+def _copy_blobs(repository: Path, batch: list[tuple[str, str, Path]], progress: FileProgress | None) -> list[LargeFile]:
     """Put each blob in its place, except the LFS pointers, which are returned."""
     large = []
     part = repository / "blob"

@@ -8,9 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from churro_ds.common.atomic import write_atomically
+from churro_ds.common.progress import FileProgress
 from churro_ds.common.storage import TEMPORARY_SUFFIX
 from churro_ds.sources.fetchers.client import get_json
-from churro_ds.sources.fetchers.download import Progress, RemoteFile, download
+from churro_ds.sources.fetchers.download import RemoteFile, download
 from churro_ds.sources.fetchers.faults import FetchError
 from churro_ds.sources.listing.lfs_pointer import Pointer
 
@@ -45,7 +46,7 @@ class _Batch(Struct):
     objects: list[_Object]
 
 
-def fetch_large_files(remote: str, files: list[LargeFile], progress: Progress | None) -> None:
+def fetch_large_files(remote: str, files: list[LargeFile], progress: FileProgress | None) -> None:
     """A file that upstream has lost stays a pointer, which costs its page and not the corpus."""
     if remote.startswith(("http://", "https://")):
         for start in range(0, len(files), _OBJECTS_A_REQUEST):
@@ -60,7 +61,7 @@ def fetch_large_files(remote: str, files: list[LargeFile], progress: Progress | 
             write_atomically(file.place, file.pointer_text)
 
 
-def _download_batch(remote: str, files: list[LargeFile], progress: Progress | None) -> None:
+def _download_batch(remote: str, files: list[LargeFile], progress: FileProgress | None) -> None:
     url = f"{remote.rstrip('/').removesuffix('.git')}.git/info/lfs/objects/batch"
     body = {"operation": "download", "transfers": ["basic"], "objects": [file.pointer._asdict() for file in files]}
     batch = get_json(url, _Batch, {"Accept": _MEDIA_TYPE, "Content-Type": _MEDIA_TYPE}, msgspec.json.encode(body))

@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from churro_ds.sources.fetchers.download import Progress, RemoteFile, bytes_to_come, download
+from churro_ds.common.progress import FileProgress
+from churro_ds.sources.fetchers.download import RemoteFile, bytes_to_come, download
 from churro_ds.sources.fetchers.download_cache import DownloadCache
 from churro_ds.sources.fetchers.faults import FetchError, RestrictedError
 from churro_ds.sources.fetchers.fetcher import Fetcher
@@ -37,7 +38,7 @@ class RecordFetcher(Fetcher, ABC):
     def list_paths(self, version: str | None) -> list[str]:
         return [file.path for file in self.list_files(version).files]
 
-    def fetch(self, version: str | None, cache: DownloadCache, progress: Progress | None) -> str:
+    def fetch(self, version: str | None, cache: DownloadCache, progress: FileProgress | None) -> str:
         listing = self.list_files(version)
         if not listing.files:
             raise RestrictedError(f"{self.address} lists no files, so it is restricted or under embargo")

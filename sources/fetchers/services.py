@@ -1,27 +1,22 @@
-"""The fetcher for each kind of host."""
+"""The fetcher for each kind of host. A build of local folders imports none of them."""
+
+from pkgutil import resolve_name
 
 from churro_ds.sources.entries.upstream import GIT_HOSTS, Upstream
-from churro_ds.sources.fetchers.dataverse import Dataverse
 from churro_ds.sources.fetchers.fetcher import Fetcher
-from churro_ds.sources.fetchers.figshare import Figshare
-from churro_ds.sources.fetchers.git import Git
-from churro_ds.sources.fetchers.huggingface import HuggingFace
-from churro_ds.sources.fetchers.kaggle import Kaggle
-from churro_ds.sources.fetchers.mendeley import Mendeley
-from churro_ds.sources.fetchers.plain_http import PlainHttp
-from churro_ds.sources.fetchers.zenodo import Zenodo
 
-_FETCHERS: dict[str, type[Fetcher]] = {
-    **dict.fromkeys(GIT_HOSTS, Git),
-    "zenodo": Zenodo,
-    "dataverse": Dataverse,
-    "figshare": Figshare,
-    "mendeley": Mendeley,
-    "kaggle": Kaggle,
-    "huggingface": HuggingFace,
-    "http": PlainHttp,
+_FETCHERS = {
+    **dict.fromkeys(GIT_HOSTS, "git:Git"),
+    "zenodo": "zenodo:Zenodo",
+    "dataverse": "dataverse:Dataverse",
+    "figshare": "figshare:Figshare",
+    "mendeley": "mendeley:Mendeley",
+    "kaggle": "kaggle:Kaggle",
+    "huggingface": "huggingface:HuggingFace",
+    "http": "plain_http:PlainHttp",
 }
 
 
 def fetcher_for(upstream: Upstream) -> Fetcher:
-    return _FETCHERS[upstream.host](upstream)
+    kind: type[Fetcher] = resolve_name(f"{__package__}.{_FETCHERS[upstream.host]}")
+    return kind(upstream)

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from churro_ds.common.errors import ChurroError
 from churro_ds.curation.language.names import cluster_of, script_code
 from churro_ds.curation.licences import UNKNOWN
@@ -72,6 +70,8 @@ def _decode(data: bytes) -> str:
 
 def _parse(text: str) -> dict[str, Any] | None:
     """Every value stays text, so that Norwegian (`no`) and the version 4.0 survive. None for what is not YAML."""
+    import yaml
+
     try:
         fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):

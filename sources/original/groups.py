@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from msgspec import Struct
 
 from churro_ds.common.cache_files import load_record, save_record
-from churro_ds.sources.fetchers.download import Progress
+from churro_ds.common.progress import FileProgress
 from churro_ds.sources.files import SourceFile
 from churro_ds.sources.original.rows import COLUMNS, IMAGE_SUFFIX, NO_ID, ROW_SUFFIX, TEXT_COLUMNS, Row, row_of
 from churro_ds.sources.original.shards import ShardReader, spans_of
@@ -100,7 +100,7 @@ class Group:
             save_record(self._texts, rows)
         return rows
 
-    def files_of(self, dataset_id: str, progress: Progress | None = None) -> list[list[SourceFile]]:
+    def files_of(self, dataset_id: str, progress: FileProgress | None = None) -> list[list[SourceFile]]:
         """For each row of a corpus its record and its image, with the row's `example_id` for a path."""
         with self._lock:
             if (files := self._saved_files(dataset_id)) is None:
@@ -123,7 +123,7 @@ class Group:
                     rows[-1].append(SourceFile(row.example_id, str(path), size, status.st_mtime_ns))
         return rows
 
-    def _save(self, progress: Progress | None) -> None:
+    def _save(self, progress: FileProgress | None) -> None:
         """The rows of every corpus, so that a group is downloaded once. Their list comes last, and marks it whole."""
         saved: list[_Saved] = []
         with self._reader.open_group(self._reader.metadata(), self._number, COLUMNS, progress) as file, _one_at_a_time:

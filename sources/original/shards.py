@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from msgspec import Struct
 
 from churro_ds.common.digests import digest
-from churro_ds.sources.fetchers.download import Progress, RemoteFile, download
+from churro_ds.common.progress import FileProgress
+from churro_ds.sources.fetchers.download import RemoteFile, download
 from churro_ds.sources.fetchers.faults import OfflineError
 from churro_ds.sources.original.shard_names import split_of_shard
 
@@ -52,7 +53,7 @@ class ShardReader:
 
     @contextmanager
     def open_group(
-        self, metadata: pq.FileMetaData, group: int, columns: Sequence[str], progress: Progress | None = None
+        self, metadata: pq.FileMetaData, group: int, columns: Sequence[str], progress: FileProgress | None = None
     ) -> Iterator[pq.ParquetFile]:
         """Only these columns of this group can be read. Their bytes are downloaded first, and removed afterwards."""
         spans = spans_of(metadata.row_group(group), columns) if self.shard.is_remote else []
@@ -65,7 +66,7 @@ class ShardReader:
             for part in parts.values():
                 part.unlink(missing_ok=True)
 
-    def _fetch(self, start: int, size: int, progress: Progress | None = None) -> Path:
+    def _fetch(self, start: int, size: int, progress: FileProgress | None = None) -> Path:
         target = self.folder / f"bytes-{start}-{size}"
         if not target.exists():
             if self._offline:

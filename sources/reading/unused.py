@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from churro_ds.sources.entries.entry import Entry
 from churro_ds.sources.files import SourceFile
 from churro_ds.sources.globs import matches
@@ -103,6 +101,8 @@ class _Reasons:
         spare = self._spare_scans.get(naming.book_of(posixpath.dirname(text.path)))
         if not spare or self._suggestions >= _MOST_SUGGESTIONS:
             return ""
+        from rapidfuzz import fuzz, process
+
         self._suggestions += 1
         stem = naming.annotation_stems(text.name)[-1]
         nearest = process.extractOne(stem, spare, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)

@@ -1,3 +1,4 @@
+import io
 import math
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PIL import Image, ImageDraw
 import churro_ds
 from churro_ds.curation.outlines import take_in_capital
 from churro_ds.curation.page import rectangle
-from churro_ds.evaluation.line_crops import crop_line
+from churro_ds.evaluation.line_crops import crop_line, encode_png
 from churro_ds.evaluation.line_shapes import shapes_to_crop
 from support.datasets import evaluated, page, read_rows, run, write_dataset, write_readings
 
@@ -123,3 +124,11 @@ def test_scores_are_given_by_corpus_and_by_script():
     assert found["corpus"]["engines"] == {"ocr": {"letters": 0.75, "tolls": 0}}
     assert found["script"]["engines"] == {"ocr": {"Latf": 0.25, "Latn": 1}}
     assert ["tolls", "1", "0.0*"] in [line.split() for line in run("evaluate", "ocr.jsonl").stdout.splitlines()]
+
+
+@given(st.sampled_from(["L", "RGB"]), st.integers(1, 40), st.integers(1, 9), st.randoms(use_true_random=True))
+def test_a_crop_is_stored_without_loss(mode, width, height, chance):
+    crop = Image.frombytes(mode, (width, height), chance.randbytes(width * height * len(mode)))
+    Image.open(io.BytesIO(encode_png(crop))).verify()
+    stored = Image.open(io.BytesIO(encode_png(crop)))
+    assert (stored.mode, stored.size, stored.tobytes()) == (mode, crop.size, crop.tobytes())

@@ -86,7 +86,8 @@ def test_an_unchanged_rebuild_imports_nothing_that_only_work_needs(tmp_path):
 import sys
 from churro_ds.cli.main import main
 main(["build", "book"], standalone_mode=False)
-print(sorted({"great_expectations", "jinja2", "numpy", "pandas", "polars", "pyarrow"} & set(sys.modules)))
+slow = {"great_expectations", "httpx2", "iso639", "jinja2", "numpy", "pandas", "polars", "pyarrow"}
+print(sorted(slow & set(sys.modules)))
 """
     assert python("-c", script).endswith("[]\n")
 

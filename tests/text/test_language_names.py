@@ -1,8 +1,11 @@
+import py3langid
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from churro_ds.common.errors import ChurroError
 from churro_ds.curation.language import knowledge
-from churro_ds.curation.language.model import score_clusters
+from churro_ds.curation.language.model import rank, score_clusters
 from churro_ds.curation.language.names import cluster_of, language_name, script_code, script_name
 
 
@@ -63,3 +66,9 @@ def test_tables_agree_with_the_installed_model():
     modelled = set().union(*knowledge.MODELLED.values())
     assert modelled - scored == {"new"}
     assert scored - modelled - set(knowledge.USUAL_LANGUAGE.values()) == {"dzo"}
+
+
+@settings(deadline=None)
+@given(st.text("aeinrst ßéλо字", max_size=200) | st.just("au commencement de l'année, ввечеру"))
+def test_the_model_scores_as_its_own_library_does(text):
+    assert dict(rank(text)) == pytest.approx(dict(py3langid.rank(text)), rel=1e-4)

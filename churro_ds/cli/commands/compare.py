@@ -34,11 +34,9 @@ def command(a: str, b: str, as_json: bool, report: Path | None, **given: Any) ->
     """
     from churro_ds.compare import output
     from churro_ds.compare.comparison import compare
-    from churro_ds.pipeline.pool import collect_garbage_seldom
 
     if not (report or as_json) and _REPORT.exists() and not output.is_report(_REPORT):
         raise click.UsageError(f"{_REPORT} exists and is no report of this command. Name a file with --report.")
-    collect_garbage_seldom()
     comparison = compare(*_read(a, b, given))
     if as_json:
         click.echo(output.as_json(comparison))

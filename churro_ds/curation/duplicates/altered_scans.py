@@ -61,9 +61,9 @@ class AlteredScans:
         partners = self._patterns.likeliest_partners(new, _PARTNERS_COMPARED)
         self._scores |= {page: dict.fromkeys(partners.get(page, ()), 0) for page in new}
         pairs = [(page, other) for page, others in partners.items() for other in others]
-        shares = (pairs[start : start + _PAIRS_A_TASK] for start in range(0, len(pairs), _PAIRS_A_TASK))
+        shares = [pairs[start : start + _PAIRS_A_TASK] for start in range(0, len(pairs), _PAIRS_A_TASK)]
         tasks = ((share, {page: self._marks_at(page) for page in set(chain(*share))}) for share in shares)
-        for (share, _), scores in share_out(self._workers, _score, tasks):
+        for (share, _), scores in share_out(self._workers, _score, tasks, len(shares), "comparing scans"):
             for (page, other), score in zip(share, scores, strict=True):
                 self._scores[page][other] = score
 

@@ -1,5 +1,6 @@
 """Which scans are worth comparing with a given one: those with the most patterns that are nearly its own."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -39,12 +40,15 @@ class PatternSearch:
 
     def likeliest_partners(self, pages: Sequence[int], most: int) -> dict[int, list[int]]:
         """A page's partners are the same whichever pages are asked for with it."""
+        if not pages:
+            return {}
+        count = math.ceil(len(pages) / PAGES_A_BATCH) * len(self._batches)
         tasks = (
             (asked, batch._replace(patterns=bytes(batch.patterns)), most)
             for asked in self._gather(pages)
             for batch in self._batches
         )
-        found = [votes for _, votes in share_out(self._workers, _vote, tasks)]
+        found = [votes for _, votes in share_out(self._workers, _vote, tasks, count, "seeking similar scans")]
         if not found:
             return {}
         ours, theirs, votes = map(np.concatenate, zip(*found, strict=True))

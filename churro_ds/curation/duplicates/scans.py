@@ -73,7 +73,9 @@ def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
     highest = np.maximum(np.maximum(highest[:-2], highest[1:-1]), highest[2:])
     peaks = np.flatnonzero(strength[width + 1 : -width - 1] == highest)
     peaks = peaks[(peaks % width < width - _BORDER - 2 * _REACH) & (highest[peaks] >= _MIN_STRENGTH)]
-    return peaks[np.argsort(-highest[peaks], kind="stable")[: 6 * _MARKS_PER_ZOOM]] + first
+    # The bits of positive floats sort as they do. With the place below them, this is a quick stable sort.
+    ranked = np.sort(-highest[peaks].view(np.int32).astype(np.int64) << 32 | peaks)
+    return (ranked[: 6 * _MARKS_PER_ZOOM] & 0xFFFFFFFF) + first
 
 
 def _marks(grey: Pixels, zoom: int) -> NDArray[np.void]:

@@ -37,7 +37,7 @@ _TURKISH_LETTERS = re.compile("[ğş]")
 
 _BROKEN_WORD = re.compile(r"[-¬⸗=‐\xad][^\S\n]*\n")
 # Figures, rules and rows of dots say nothing about the language, and fill ledgers.
-_NOISE = re.compile(r"[\d\s_^*#~|/\\<>\[\]{}⟦⟧()=+—–•·\ue000-\uf8ff]+|[-.]{2,}")
+_NOISE = re.compile(r"[\d_^*#~|/\\<>\[\]{}⟦⟧()=+—–•·\ue000-\uf8ff]+|[-.]{2,}")
 
 
 def sample(text: str) -> str:

@@ -3,11 +3,12 @@
 import re
 from contextlib import suppress
 from functools import cache
-
-from iso639 import Lang
-from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+from typing import TYPE_CHECKING
 
 from churro_ds.common.errors import ChurroError
+
+if TYPE_CHECKING:
+    from iso639 import Lang
 
 UNKNOWN_LANGUAGE = "und"
 UNKNOWN_SCRIPT = "Zyyy"
@@ -83,8 +84,11 @@ def cluster_of(code: str) -> str:
     return _MODERN.get(language.pt3) or str((language.macro() or language).pt3)
 
 
+@cache
 def language_name(code: str) -> str:
     """Give the English name of the language's cluster."""
+    from iso639 import Lang
+
     cluster = cluster_of(code)
     return _LANGUAGE_NAMES.get(cluster) or re.sub(r" \((?:macrolanguage|post \d+)\)", "", Lang(cluster).name)
 
@@ -109,7 +113,10 @@ def all_scripts() -> dict[str, str]:
     return {script.alpha_4: script.name for script in pycountry.scripts}
 
 
-def _look_up(value: str) -> Lang | None:
+def _look_up(value: str) -> "Lang | None":
+    from iso639 import Lang
+    from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
     code = re.split("[-_]", value)[0].lower()
     # Short names collide with codes: "En" and "Lak" are languages too.
     spellings = (code,) if len(code) <= 3 else (value, value.title())

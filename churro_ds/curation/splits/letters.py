@@ -1,6 +1,8 @@
 """The folded text of all pages, in batches that a worker can go through."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from churro_ds.curation.candidates import TextOf
@@ -46,7 +48,10 @@ def _apply(task: tuple[Callable[..., T], int, bytes, tuple[Any, ...]]) -> T:
 class Letters:
     def __init__(self, pages: Sequence[str], text_of: TextOf, workers: Workers = THIS_PROCESS) -> None:
         self.pages, self._text_of, self._workers = pages, text_of, workers
-        folded = share_out(workers, _fold_all, cut(0, map(text_of, pages), BATCH_LETTERS))
+        batches = cut(0, map(text_of, pages), BATCH_LETTERS)
+        first = list(islice(batches, 1))
+        count = math.ceil(len(pages) / len(first[0].texts)) if first else 0  # a guess, for the time left
+        folded = share_out(workers, _fold_all, chain(first, batches), count, "reading texts")
         self._batches = {batch.start: workers.shelve(packed) for batch, packed in folded}
 
     def of(self, page: str) -> str:
@@ -56,7 +61,8 @@ class Letters:
         for start in sorted(self._batches):
             yield from cut(*_unpack(start, bytes(self._batches[start])))
 
-    def map(self, function: Callable[..., T], *arguments: object) -> Iterator[tuple[int, T]]:
+    def map(self, doing: str, function: Callable[..., T], *arguments: object) -> Iterator[tuple[int, T]]:
         """`function(batch, *arguments)` on the workers. Gives each batch's start and result, in any order."""
         tasks = ((function, start, bytes(packed), arguments) for start, packed in self._batches.items())
-        return ((task[1], result) for task, result in share_out(self._workers, _apply, tasks))
+        done = share_out(self._workers, _apply, tasks, len(self._batches), doing)
+        return ((task[1], result) for task, result in done)

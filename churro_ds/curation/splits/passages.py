@@ -106,7 +106,7 @@ class _RunIndex:
 
         self.pages_holding = np.zeros(len(self.runs), np.int64)
         postings = [np.empty(0, np.int64)]
-        for _, (found, counts, listed) in letters.map(_find_runs, self.runs, is_anchor):
+        for _, (found, counts, listed) in letters.map("seeking shared passages", _find_runs, self.runs, is_anchor):
             self.pages_holding[found] += counts
             postings.append(listed[is_anchor[listed >> 32] | (self.pages_holding[listed >> 32] < STOCK_PAGES)])
         self.postings = np.concatenate(postings)

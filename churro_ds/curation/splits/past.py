@@ -63,7 +63,7 @@ class Past:
 
         self._text_digests: dict[str, str] = {}
         self._too_short_to_identify: set[str] = set()
-        for start, described in sorted(letters.map(_describe)):
+        for start, described in sorted(letters.map("taking anchors", _describe)):
             for position, (digest, anchors, length) in enumerate(described, start):
                 self._text_digests[pages[position].id] = digest
                 self._anchors.setdefault(digest, anchors)
