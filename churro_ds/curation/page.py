@@ -107,7 +107,7 @@ class Finding(Struct, frozen=True, array_like=True, gc=False):
     places: tuple[Coords, ...] = ()  # none where it concerns the whole page
 
 
-class Page(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
+class Page(Struct, frozen=True, kw_only=True, gc=False):
     # Set by the parser.
     source_path: str  # within the corpus; `book.xml#f0007` where a file holds several pages
     regions: tuple[Region, ...]  # in file order, then in reading order from the `ordered` stage on

@@ -27,7 +27,7 @@ _decode_body = msgspec.msgpack.Decoder(tuple[tuple[Region, ...], str]).decode
 class Row(Struct, array_like=True, gc=False):
     source_path: str
     input_digest: str = ""  # of all that the row was made from, so an equal one allows reuse; empty if none should
-    head: bytes = b""  # a dropped page keeps the head and body that it arrived with
+    head: bytes = b""  # a dropped page keeps the head and body that it arrived with; a mere note has neither
     body: str = ""  # a digest
     body_file: str = ""
     reason: str = ""  # empty for a kept page

@@ -33,7 +33,8 @@ def _scans_in_use(workspace: Workspace) -> set[str] | None:
         if output is None:
             return None
         try:
-            in_use.update(scan.digest for _, row in output.kept_rows() if (scan := decode_head(row.head).scan))
+            pages = (decode_head(row.head) for _, row in output.kept_rows() if row.head)
+            in_use.update(page.scan.digest for page in pages if page.scan)
         except (DamagedCacheError, msgspec.DecodeError):
             return None
     return in_use

@@ -31,7 +31,7 @@ PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _FINAL_SOFT_HYPHEN = re.compile(r"(?<![-‐⸗=¬\s\xad])\xad+(?=[^\S\n]*$)", re.MULTILINE)
 # The ideographic space is a full-width form, and the narrow no-break space shapes Mongolian suffixes.
-_SPACES = re.compile(r"(?:[^\S\n\u3000\u202f]|\u202f(?![\u1800-\u18af]))+")
+_SPACES = re.compile(r"(?! \S)(?:[^\S\n\u3000\u202f]|\u202f(?![\u1800-\u18af]))+")  # a plain one is left as it is
 
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 _FRACTION = re.compile(f"[¼½¾⅐-⅞↉]|⅟[{_LOWERED}\\d]*|(?<![{_RAISED}])[{_RAISED}]+[⁄/][{_LOWERED}]+")
