@@ -38,20 +38,22 @@ Pixels = NDArray[np.float32]
 def scan_fingerprint(image: Image) -> bytes:
     """The grid, then the marks."""
     factor = max(int((image.width * image.height) ** 0.5 / (1.25 * _SIDE)), 1)
-    grey = np.asarray(image.reduce(factor).convert("F"))
+    reduced = image.reduce(factor).convert("F")
+    grey = ImageData(*reduced.size, PixelType.F32, reduced.tobytes())
     return _grid(grey) + b"".join(_marks(grey, zoom).tobytes() for zoom in range(len(ZOOMS)))
 
 
-def _resized(grey: Pixels, width: int, height: int) -> Pixels:
+def _resized(grey: ImageData, width: int, height: int) -> Pixels:
     resized = ImageData(width, height, PixelType.F32)
-    Resizer().resize(ImageData(grey.shape[1], grey.shape[0], PixelType.F32, grey.tobytes()), resized, _BILINEAR)
+    Resizer().resize(grey, resized, _BILINEAR)
     return np.frombuffer(resized.get_buffer(), np.float32, width * height).reshape(height, width)
 
 
-def _grid(grey: Pixels) -> bytes:
+def _grid(grey: ImageData) -> bytes:
     """One byte for the range of greys, then a signed byte for the detail at each inner point of a grid."""
     thumbnail = _resized(grey, _THUMBNAIL, _THUMBNAIL)
-    grid = _resized(thumbnail, _GRID, _GRID)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    grid = _resized(ImageData(_THUMBNAIL, _THUMBNAIL, PixelType.F32, thumbnail.tobytes()), _GRID, _GRID)
+    grid = grid[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     # The difference along both axes cancels lighting, rows of text and column edges, and leaves this page's own ink.
     detail = np.diff(np.diff(grid, axis=0), axis=1) * STEPS_PER_GREY_LEVEL
     return bytes([round(float(np.ptp(thumbnail)))]) + bytes(detail.round().clip(-127, 127).astype(np.int8).tobytes())
@@ -78,9 +80,9 @@ def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
     return (ranked[: 6 * _MARKS_PER_ZOOM] & 0xFFFFFFFF) + first
 
 
-def _marks(grey: Pixels, zoom: int) -> NDArray[np.void]:
-    scale = _SIDE * ZOOMS[zoom] / grey.size**0.5
-    height, width = (round(side * scale) for side in grey.shape)
+def _marks(grey: ImageData, zoom: int) -> NDArray[np.void]:
+    scale = _SIDE * ZOOMS[zoom] / (grey.width * grey.height) ** 0.5
+    width, height = round(grey.width * scale), round(grey.height * scale)
     if min(width, height) < 3 * _REACH:
         return np.empty(0, MARK)
     # The rows stay end to end, where NumPy is several times as fast. What wraps round lies in the border.
