@@ -27,7 +27,9 @@ ui: $(INSTALLED) .dagster/dagster.yaml
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/speed.py $(if $(MIRROR),--mirror $(MIRROR))
-	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/scale.py $(if $(EARLIER),--against $(EARLIER))
+	$(if $(PEERS),$(BIN)/python benchmarks/scoring_peers.py ../shared/language/pages.jsonl.gz $(PEERS))
+	$(if $(KRAKEN),$(BIN)/python benchmarks/line_export.py $(DATASET) $(KRAKEN))
 
 install: $(INSTALLED)
 

@@ -1,12 +1,16 @@
-"""Each command that needs no model or host, on one page and on many, beside the import that bounds a build."""
+"""Each command that needs no model or host, Python and Dagster, on one page and on many."""
 
 import argparse
+import json
+import random
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import CHURRO, HEADER, best_of, build, machine, measure, report
+import pyarrow.parquet as pq
+from measuring import CHURRO, HEADER, best_of, build, machine, measure, report, through_each_door
 from scale import TEXTS, write_corpus
+from scoring import misread
 
 COMMANDS = (
     "text --jsonl pages",
@@ -16,8 +20,24 @@ COMMANDS = (
     "export words",
     "export page-xml",
     "compare churro-ds churro-ds",
+    "evaluate readings.jsonl --split train",
     "workspace show",
 )
+OF_ONE_FILE = (
+    "sources",
+    "text pages/book000/00000.xml",
+    "order pages/book000/00000.xml",
+    "score pages/book000/00000.xml pages/book000/00000.xml",
+)
+
+
+def write_readings(folder: Path) -> None:
+    chance = random.Random(0)
+    with (folder / "readings.jsonl").open("w") as file:
+        for shard in folder.glob("churro-ds/data/train-*.parquet"):
+            for row in pq.read_table(shard, columns=["example_id", "cleaned_transcription"]).to_pylist():
+                text = misread(row["cleaned_transcription"], 0.1, chance)
+                print(json.dumps({"example_id": row["example_id"], "text": text}), file=file)
 
 
 def main() -> None:
@@ -39,7 +59,9 @@ def main() -> None:
             write_corpus(folder / "pages", 0, pages, arguments.texts)
             firsts.append(report(f"`build`, {size}", build(folder, "pages").usage))
             report(f"Unchanged rebuild, {size}", build(folder, "pages").usage)
-            for command in COMMANDS:
+            through_each_door(folder / "pages", folder, f", {size}")
+            write_readings(folder)
+            for command in COMMANDS + OF_ONE_FILE * (pages == 1):
                 report(f"`{command}`, {size}", measure(CHURRO, *command.split(), cwd=folder))
     print(f"\nOne page builds in {firsts[0].seconds / floor.seconds:.2f} times the time of that import.")
 

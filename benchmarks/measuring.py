@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -89,3 +90,21 @@ def build(folder: Path, *arguments: str | Path, audit: str = "off") -> Built:
     manifest = json.loads((folder / "churro-ds" / "manifest.json").read_bytes())
     timings = json.loads((folder / "timings.json").read_bytes())
     return Built(usage, **timings, kept=sum(shard["rows"] for shard in manifest["shards"]))
+
+
+def through_each_door(pages: Path, folder: Path, size: str = "") -> tuple[Usage, Usage]:
+    """The same first build from Python, and as Dagster's own materialisation."""
+    variables = {"CHURRO_DS_SOURCES": str(pages), "CHURRO_DS_AUDIT": "off", "CHURRO_DS_OFFLINE": "1"}
+    for name in ("python", "dagster"):
+        (folder / name).mkdir()
+    shutil.copy(Path(__file__).resolve().parents[1] / "dagster.yaml", folder / "dagster")
+    script = sys.executable, "-c", "import churro_ds; churro_ds.build()"
+    selection = "-m", "churro_ds.dagster_project.definitions", "--select", "handwritten/*"
+    materialize = CHURRO.with_name("dagster"), "asset", "materialize", *selection
+    home = {"DAGSTER_HOME": str(folder / "dagster")}
+    return (
+        report(f"`churro_ds.build`{size}", measure(*script, cwd=folder / "python", env=variables)),
+        report(
+            f"`dagster asset materialize`{size}", measure(*materialize, cwd=folder / "dagster", env=variables | home)
+        ),
+    )

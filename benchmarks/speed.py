@@ -5,10 +5,11 @@ import random
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from measuring import CHURRO, HEADER, Usage, build, machine, measure, report
+from measuring import HEADER, build, machine, measure, report, through_each_door
 from page_xml import write_page_xml
 from PIL import Image
 
@@ -22,6 +23,8 @@ from churro_ds.sources.reading.discovery import find_documents, read_document
 ROOT = Path(__file__).resolve().parents[1]
 BASELINE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff"}
 PAGEXML_HF_PAGES = 50  # on all of them it would take longer than the other runs together
+OTHER_FORMATS = {"tif": {"compression": "tiff_lzw"}, "png": {"compress_level": 1}}
+OTHER_FORMAT_PAGES = 12
 
 Sample = tuple[Page, Path, Path]
 """A page, its annotation file and its scan."""
@@ -68,20 +71,18 @@ def closeness_to_lanczos(scan: Path) -> float:
     return float(10 * np.log10(255**2 / max(error, 1e-6)))
 
 
-def through_each_door(pages: Path, folder: Path) -> tuple[Usage, Usage]:
-    """The same first build from Python, and as Dagster's own materialisation."""
-    variables = {"CHURRO_DS_SOURCES": str(pages), "CHURRO_DS_AUDIT": "off", "CHURRO_DS_OFFLINE": "1"}
-    for name in ("python", "dagster"):
-        (folder / name).mkdir()
-    shutil.copy(ROOT / "dagster.yaml", folder / "dagster")
-    script = sys.executable, "-c", "import churro_ds; churro_ds.build()"
-    selection = "-m", "churro_ds.dagster_project.definitions", "--select", "handwritten/*"
-    materialize = CHURRO.with_name("dagster"), "asset", "materialize", *selection
-    home = {"DAGSTER_HOME": str(folder / "dagster")}
-    return (
-        report("`churro_ds.build`", measure(*script, cwd=folder / "python", env=variables)),
-        report("`dagster asset materialize`", measure(*materialize, cwd=folder / "dagster", env=variables | home)),
-    )
+def in_other_formats(samples: list[Sample], folder: Path, baseline: Path) -> Iterator[str]:
+    """So few pages would measure little but the start, so it is the `images` stage that stands beside the floor."""
+    for suffix, options in OTHER_FORMATS.items():
+        pages = folder / f"pages-{suffix}"
+        pages.mkdir()
+        for number, (_, annotation, scan) in enumerate(samples):
+            shutil.copy(annotation, pages / f"page{number:04}.xml")
+            Image.open(scan).save(pages / f"page{number:04}.{suffix}", **options)
+        ours = build(folder / suffix, pages).seconds["images"]
+        floor = measure(sys.executable, baseline, pages, "--floor", cwd=folder).cpu_seconds
+        yield f"On {len(samples)} scans saved as .{suffix}, `images` takes {ours:.1f} CPU s and the floor {floor:.1f}."
+        shutil.rmtree(pages)
 
 
 def main() -> None:
@@ -111,6 +112,7 @@ def main() -> None:
             command = arguments.pagexml_hf, as_page, "--local-only", "--output-dir", "pagexml-hf"
             environment = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
             report(f"pagexml-hf, {PAGEXML_HF_PAGES} of the pages", measure(*command, cwd=folder, env=environment))
+        formats = list(in_other_formats(samples[-OTHER_FORMAT_PAGES:], folder, baseline))
 
     ours = first.usage
     print(f"\nCPU seconds by stage: {first.stages()}.")
@@ -118,6 +120,7 @@ def main() -> None:
     print(f"It is {script.seconds / ours.seconds:.2f} times as fast as the baseline.")
     print(f"With the audit it is {script.seconds / audited.seconds:.2f} times as fast.")
     print(f"Dagster takes {dagster.seconds / ours.seconds:.2f} times as long as the command.")
+    print(*formats, sep="\n")
     closeness = sorted(closeness_to_lanczos(scan) for _, _, scan in samples[:40])
     print(
         f"Against Lanczos, {len(closeness)} scans: worst {closeness[0]:.0f} dB, median {np.median(closeness):.0f} dB."
