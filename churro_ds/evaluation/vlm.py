@@ -60,7 +60,10 @@ def load_model(folder: Path, dtype: Any) -> Any:
     from transformers import AutoModelForImageTextToText
 
     with explaining_faults(folder):
-        model, loading = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+        # By default it downloads kernels for a GPU from the Hub and runs them, also when this run is offline.
+        model, loading = AutoModelForImageTextToText.from_pretrained(
+            folder, dtype=dtype, use_kernels=False, output_loading_info=True
+        )
     if missing := sorted(loading["missing_keys"]):
         raise ChurroError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}. Restore it.")
     return model

@@ -20,8 +20,8 @@ TEMPLATE = (
 )
 
 
-def write_tiny_qwen(folder):
-    """A token is a byte."""
+def write_tiny_qwen(folder, text=(), vision=(), **settings):
+    """A token is a byte. The other arguments change its configuration."""
     import transformers
 
     transformers.set_seed(0)
@@ -45,6 +45,7 @@ def write_tiny_qwen(folder):
             "bos_token_id": None,
             "eos_token_id": end,
             "pad_token_id": padding,
+            **dict(text),
         },
         vision_config={
             "depth": 2,
@@ -53,11 +54,13 @@ def write_tiny_qwen(folder):
             "num_heads": 2,
             "out_hidden_size": 64,
             "fullatt_block_indexes": [1],
+            **dict(vision),
         },
         image_token_id=image,
         video_token_id=video,
         vision_start_token_id=vision_start,
         vision_end_token_id=vision_end,
+        **settings,
     )
-    transformers.Qwen2_5_VLForConditionalGeneration(config).save_pretrained(folder)
+    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
     return folder

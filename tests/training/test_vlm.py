@@ -88,6 +88,7 @@ def test_the_loss_falls_on_the_whole_answer_and_on_nothing_else():
     processor = vlm.load_processor(Path("tiny"), 8)
     arguments = configure_trainer(VlmSettings(train="vlm", train_cpu=True), Path("work"), 1, PartialState(cpu=True))
     model = vlm.load_model(Path("tiny"), "auto")
+    assert not model.use_kernels  # they would come from the Hub
     trainer = SFTTrainer(model, arguments, train_dataset=datasets.Dataset.from_list(rows), processing_class=processor)
     [labels] = next(iter(trainer.get_train_dataloader()))["labels"]
     assert processor.decode(labels[labels != -100]) == f"{text}<|im_end|>\n"
