@@ -39,16 +39,17 @@ VISION_3B = {
     "out_hidden_size": 2048,
     "fullatt_block_indexes": [7, 15, 23, 31],
 }
-SCAN = 1770, 2500  # over the limit of 5,120 patches
+WIDTHS, HEIGHT = (1650, 2100), 2500  # over the limit of 5,120 patches
 BATCH = 2
 
 
 def write_pages(folder: Path, pages: int, tokens: int) -> None:
+    """No two have the same shape, since a GPU gains by a repeated one."""
     chance = random.Random(0)
 
     def row(number: int) -> dict:
-        text = "".join(chance.choices(string.ascii_lowercase, k=tokens))
-        scan = Image.frombytes("L", (25, 35), chance.randbytes(25 * 35)).resize(SCAN)
+        text = "".join(chance.choices(string.ascii_lowercase, k=tokens - number))
+        scan = Image.frombytes("L", (25, 35), chance.randbytes(25 * 35)).resize((chance.randint(*WIDTHS), HEIGHT))
         return page(f"p{number}", text, image={"bytes": encode(scan, "JPEG"), "path": "scan.jpg"})
 
     write_dataset(folder, train=list(map(row, range(pages))))

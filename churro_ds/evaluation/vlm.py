@@ -57,8 +57,13 @@ def digest_weights(folder: Path) -> str:
 
 
 def load_model(folder: Path, dtype: Any) -> Any:
+    import torch
     from transformers import AutoModelForImageTextToText
 
+    from churro_ds.evaluation.qwen_windows import batch_windows
+
+    # cuDNN's attention makes a new plan for each length, and every page and every token read brings another.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     with explaining_faults(folder):
         # By default it downloads kernels for a GPU from the Hub and runs them, also when this run is offline.
         model, loading = AutoModelForImageTextToText.from_pretrained(
@@ -66,6 +71,8 @@ def load_model(folder: Path, dtype: Any) -> Any:
         )
     if missing := sorted(loading["missing_keys"]):
         raise ChurroError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}. Restore it.")
+    if model.config.model_type == "qwen2_5_vl":
+        batch_windows(model)
     return model
 
 

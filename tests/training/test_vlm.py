@@ -1,5 +1,6 @@
 """The whole path on a tiny Qwen2.5-VL: accelerate, TRL, a kill, the engine and the score."""
 
+import random
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from churro_ds.evaluation.exposure import read_record
 from support.builds import wait_until
@@ -93,6 +95,26 @@ def test_the_loss_falls_on_the_whole_answer_and_on_nothing_else():
     [labels] = next(iter(trainer.get_train_dataloader()))["labels"]
     assert processor.decode(labels[labels != -100]) == f"{text}<|im_end|>\n"
     assert (arguments.gradient_accumulation_steps, arguments.lr_scheduler_type) == (128, "cosine")
+
+
+@pytest.mark.parametrize("size", [(56, 56), (224, 112), (308, 420)])
+def test_windows_taken_together_give_the_results_and_gradients_of_transformers(size):
+    import torch
+    from transformers import AutoModelForImageTextToText
+
+    from churro_ds.evaluation import vlm
+
+    picture = Image.frombytes("L", size, random.Random(0).randbytes(size[0] * size[1]))
+    question = vlm.encode_question(vlm.load_processor(Path("tiny"), 200), "Read.", picture)
+    ours, stock = vlm.load_model(Path("tiny"), "auto"), AutoModelForImageTextToText.from_pretrained("tiny")
+    assert ours.model.visual.blocks[0].attn.config._attn_implementation == "flash_windows"
+
+    def results(model):
+        logits = model(**question).logits
+        logits.square().sum().backward()
+        return [logits, *(weight.grad for weight in model.parameters())]
+
+    torch.testing.assert_close(results(ours), results(stock), rtol=1e-3, atol=1e-4)
 
 
 def test_no_gpu_and_damaged_weights_are_refused_before_anything_is_written(monkeypatch):

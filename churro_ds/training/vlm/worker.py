@@ -6,7 +6,7 @@ import shutil
 import sys
 import threading
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -197,8 +197,9 @@ def _check_disk(folder: Path, needed: int) -> None:
 
 def _end_with_launcher(launcher: psutil.Process) -> None:
     """Workers that outlived a killed command would keep its GPUs and its folder."""
-    while launcher.is_running():
-        time.sleep(1)
+    with suppress(psutil.NoSuchProcess):
+        while launcher.is_running() and launcher.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
     os._exit(1)
 
 
