@@ -6,6 +6,7 @@ Each corpus draws its words from real pages of one language. Some pages are copi
 import argparse
 import gzip
 import json
+import os
 import random
 import tempfile
 from collections import defaultdict
@@ -101,6 +102,13 @@ def generate(folder: Path, pages: int, corpora: int, texts: Path, size: Size) ->
     return folders
 
 
+def warm_up(folder: Path) -> None:
+    """Or else the first of two builds would pay for reading the disk, and for the writes before it."""
+    os.sync()
+    for path in folder.rglob("*.*"):
+        path.read_bytes()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, nargs="+", default=[11_500, 115_000])
@@ -119,12 +127,15 @@ def main() -> None:
             inputs = root / f"{size.name}-{pages}-{arguments.corpora}"
             corpora = generate(inputs, pages, arguments.corpora, arguments.texts, size)
             folder = Path(tempfile.mkdtemp(prefix="build-", dir=root))
+            if arguments.against:
+                warm_up(inputs)
             built = build(folder, *corpora)
             report(f"{pages:,} {size.name} pages, {built.kept:,} kept", built.usage)
             print(f"| Seconds by stage: {built.stages()} |", flush=True)
             report("Unchanged rebuild", build(folder, *corpora).usage)
             if arguments.against:
                 folder = Path(tempfile.mkdtemp(prefix="earlier-", dir=root))
+                warm_up(inputs)
                 report("At commit 751444e", measure(arguments.against, "build", *corpora, "--offline", cwd=folder))
 
 

@@ -33,7 +33,7 @@ def _gate_warnings(manifest: Manifest) -> Iterator[str]:
     for gate_name, ((name, gate), *others) in warned.items():
         also = {other for other, _ in others} - {name}
         more = f" It also warns in {counted(len(also), 'corpus')}." if also else ""
-        yield f"Warning: gate {gate_name}, after `{gate.stage}` in {name}: {gate.detail.rstrip('.')}.{more}"
+        yield f"Warning: gate {gate_name}, after `{gate.stage}` in {name}: {gate.detail.removesuffix('.')}.{more}"
 
 
 def _differing_twins(counts: Counter[str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from itertools import chain
 import regex
 from msgspec import Struct
 
+from churro_ds.curation.counting import count_characters
 from churro_ds.curation.normalisation.leftovers import count_signs
 
 # Each pattern starts with its sign, which lets `re` skip to it.
@@ -45,7 +46,7 @@ class PageCharacters(Struct, frozen=True, array_like=True, gc=False):
 
 
 def survey_characters(text: str, *, has_markup: bool) -> PageCharacters:
-    counts = Counter(text)
+    counts = count_characters(text)
     pairs = ((ord(character), count) for character, count in counts.items() if character not in " \n")
     return PageCharacters(
         array("I", chain.from_iterable(pairs)).tobytes(),
@@ -64,7 +65,7 @@ def _has_look_alike(letter: str) -> bool:
     return unicodedata.normalize("NFD", letter)[0] in _LOOK_ALIKES
 
 
-def _find_look_alikes(text: str, counts: Counter[str]) -> dict[str, tuple[int, str]]:
+def _find_look_alikes(text: str, counts: dict[str, int]) -> dict[str, tuple[int, str]]:
     """Letters in a word of another script that has a letter of the same shape."""
     script_of = {letter: name for name, pattern in _SCRIPTS.items() for letter in counts if pattern.match(letter)}
     found: dict[str, tuple[int, str]] = {}

@@ -30,7 +30,8 @@ from churro_ds.pipeline.tasks import (
 from churro_ds.sources.parser import Document
 
 _LARGE_FILE_BYTES = 1_000_000
-_SHARES_PER_WORKER = 16  # of a corpus's scans, so that no worker is left with much at the end
+_SHARES_PER_WORKER = 16  # of a corpus, so that no worker is left with much at the end
+_SECONDS_OF_SHARE, _PAGES_OF_SHARE = 0.5, 32  # less is not worth sending its rows back for
 _CRASH = "killed every worker that worked on it: its scan is damaged, or too large for this machine's memory"
 
 
@@ -108,13 +109,22 @@ def _join(shares: Sequence[Done]) -> Done:
     return Done([[row for share in shares for row in share.rows[index]] for index in range(steps)], failure=failure)
 
 
+def _size_of_share(build: Build, steps: Sequence[Step], pages: int, *, is_slow: bool) -> int:
+    """Until the steps have shown their pace, it goes by what they are."""
+    if pace := sum(build.seconds.get(step.stage, 0) / done for step in steps if (done := build.work[step.name])):
+        fewest = math.ceil(_SECONDS_OF_SHARE / pace)
+    else:
+        fewest = 1 if is_slow else _PAGES_OF_SHARE
+    return max(fewest, math.ceil(pages / (build.pool.workers * _SHARES_PER_WORKER)))
+
+
 def _run(build: Build, tasks: list[PagesTask]) -> Iterator[tuple[PagesTask, Done]]:
     """Each batch once all of it is done. Few batches of slow work are shared out, so that every worker has some."""
     whole, total = {task.slot: task for task in tasks}, sum(task.size for task in tasks)
     queue = sorted(tasks, key=lambda task: -task.size)
-    if slow := next((step for step in tasks[0].steps if step.crash_reason), None):
-        size = math.ceil(total / (build.pool.workers * _SHARES_PER_WORKER))
-        queue = [share for task in queue for share in (_shares(task, size) if task.size > size else [task])]
+    slow = next((step for step in tasks[0].steps if step.crash_reason), None)
+    size = _size_of_share(build, tasks[0].steps, total, is_slow=bool(slow))
+    queue = [share for task in queue for share in (_shares(task, size) if task.size > size else [task])]
     shares: dict[str, dict[tuple[int, int], Done]] = defaultdict(dict)
     finished = 0
     named = slow or tasks[0].steps[0]

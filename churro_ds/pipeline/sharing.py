@@ -1,7 +1,7 @@
 """Noticing that a source file changed, and putting it where workers can read it when the workspace is remote."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from churro_ds.sources.parser import Document
 def stamp_of(location: str) -> str:
     """The change time catches an edit that keeps the size and restores the modification time."""
     try:
-        status = Path(location).stat()
+        status = os.stat(location)  # noqa: PTH116  (making a `Path` would take longer than the call)
     except OSError:
         return "absent"  # reading it gives the page its own error
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

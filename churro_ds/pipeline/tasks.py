@@ -22,8 +22,8 @@ from churro_ds.curation.page import Drop, Page
 from churro_ds.pipeline.parts import Bodies, Part, Row, read_rows, write_part
 from churro_ds.pipeline.steps import StageError, Step, apply
 
-MAX_BATCH = 128
-MEAN_BATCH = 32
+MAX_BATCH = 256
+MEAN_BATCH = 96
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Text as it is compared: folded to bare letters and digits, and hashed in overlapping runs."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -37,11 +38,18 @@ def _weighted(character: str) -> str:
 
 
 _FOLDS = _Folds()
+_ASCII_FOLDS = bytes(ord(_FOLDS[code] or " ") if code < 128 else code for code in range(256))
+_ASCII_DROPPED = bytes(code for code in range(128) if not _FOLDS[code])
+_BEYOND_ASCII = re.compile(r"([^\x00-\x7f]+)")
 
 
 def fold(text: str) -> str:
     """Without case, marks, spacing and punctuation. Digits stay."""
-    return text.translate(_FOLDS)
+    # Bytes are translated some twenty times as fast as characters.
+    encoded = text.encode(errors="surrogatepass").translate(_ASCII_FOLDS, _ASCII_DROPPED)
+    pieces = _BEYOND_ASCII.split(encoded.decode(errors="surrogatepass"))
+    pieces[1::2] = [piece.translate(_FOLDS) for piece in pieces[1::2]]
+    return "".join(pieces)
 
 
 def digest_of(folded: str) -> str:

@@ -23,12 +23,13 @@ ZOOMS = 2 ** (-np.array([0, 1, 2, 4]) / 8)
 
 _SIDE = 256  # of a square with the area of the largest zoom. A word is then a few pixels long
 _MARKS_PER_ZOOM = 40
-_MIN_STRENGTH = 0.05  # grey levels per square pixel; paper and compression stay below it
+_MIN_STRENGTH = 0.05 * 72**2  # paper and compression stay below 0.05 grey levels per square pixel
 _STEP = 4
 _REACH = 4 * _STEP
 # One quarter of the 64 points of a pattern. Those next to the spot would only repeat its own sign.
 _QUARTER = np.array([x + 1j * y for x in range(1, 5) for y in range(5) if 2 <= x * x + y * y <= 20]) * _STEP
 _POINTS = (_QUARTER * np.array([[1], [1j], [-1], [-1j]])).ravel()
+_ACROSS, _DOWN = _POINTS.real.astype(int), _POINTS.imag.astype(int)
 _BORDER = 8  # pixels that smoothing takes off each axis
 _BILINEAR = ResizeOptions(ResizeAlg.convolution(FilterType.bilinear))
 
@@ -40,7 +41,7 @@ def scan_fingerprint(image: Image) -> bytes:
     factor = max(int((image.width * image.height) ** 0.5 / (1.25 * _SIDE)), 1)
     reduced = image.reduce(factor).convert("F")
     grey = ImageData(*reduced.size, PixelType.F32, reduced.tobytes())
-    return _grid(grey) + b"".join(_marks(grey, zoom).tobytes() for zoom in range(len(ZOOMS)))
+    return _grid(grey) + _marks(grey).tobytes()
 
 
 def _resized(grey: ImageData, width: int, height: int) -> Pixels:
@@ -60,11 +61,11 @@ def _grid(grey: ImageData) -> bytes:
 
 
 def _slope(pixels: Pixels, step: int) -> Pixels:
-    """Along the axis whose neighbours lie `step` apart, smoothed over about two pixels either way."""
+    """Times 72, along the axis whose neighbours lie `step` apart, smoothed over about two pixels either way."""
     for _ in range(3):
         pixels = pixels[:-step] + pixels[step:]
     pixels = pixels[: -2 * step] + pixels[step:-step] + pixels[2 * step :]
-    return (pixels[3 * step :] - pixels[: -3 * step]) / np.float32(72)
+    return pixels[3 * step :] - pixels[: -3 * step]
 
 
 def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
@@ -73,35 +74,43 @@ def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
     strength = np.abs(detail[first - width - 1 : (height - _BORDER - _REACH + 1) * width])
     highest = np.maximum(np.maximum(strength[: -2 * width], strength[width:-width]), strength[2 * width :])
     highest = np.maximum(np.maximum(highest[:-2], highest[1:-1]), highest[2:])
-    peaks = np.flatnonzero(strength[width + 1 : -width - 1] == highest)
+    peaks = (strength[width + 1 : -width - 1] == highest).nonzero()[0]
     peaks = peaks[(peaks % width < width - _BORDER - 2 * _REACH) & (highest[peaks] >= _MIN_STRENGTH)]
     # The bits of positive floats sort as they do. With the place below them, this is a quick stable sort.
     ranked = np.sort(-highest[peaks].view(np.int32).astype(np.int64) << 32 | peaks)
     return (ranked[: 6 * _MARKS_PER_ZOOM] & 0xFFFFFFFF) + first
 
 
-def _marks(grey: ImageData, zoom: int) -> NDArray[np.void]:
-    scale = _SIDE * ZOOMS[zoom] / (grey.width * grey.height) ** 0.5
+def _spots(grey: ImageData, zoom: int) -> tuple[NDArray[np.intp], Pixels]:
+    """The place of each, with its zoom, and the detail around it."""
+    scale = _SIDE * float(ZOOMS[zoom]) / (grey.width * grey.height) ** 0.5
     width, height = round(grey.width * scale), round(grey.height * scale)
     if min(width, height) < 3 * _REACH:
-        return np.empty(0, MARK)
+        return np.empty((3, 0), np.intp), np.empty((0, _POINTS.size), np.float32)
     # The rows stay end to end, where NumPy is several times as fast. What wraps round lies in the border.
     detail = _slope(_slope(_resized(grey, width, height).ravel(), width), 1)
     spots = _strongest(detail, width, height)
 
-    around = detail.take(spots[:, None] + (_POINTS.imag * width + _POINTS.real).astype(int))
+    around, own = detail.take(spots[:, None] + (_DOWN * width + _ACROSS)), detail.take(spots)
     # A spot amid writing has a pattern that is all its own. The corner of a leaf has blank paper around it.
-    ranked, middle = np.sort(np.abs(around)), _POINTS.size // 2
-    amid_ink = (ranked[:, middle - 1] + ranked[:, middle]) * np.abs(detail[spots])
-    kept = np.argsort(-amid_ink, kind="stable")[:_MARKS_PER_ZOOM]
-    spots = spots[kept]
-    around = (around[kept] * np.sign(detail[spots])[:, None]).reshape(-1, 4, _QUARTER.size)
+    ranked, middle = np.abs(around), _POINTS.size // 2
+    ranked.sort()
+    amid_ink = (ranked[:, middle - 1] + ranked[:, middle]) * np.abs(own)
+    kept = (-amid_ink).argsort(kind="stable")[:_MARKS_PER_ZOOM]
+    places = np.full((3, len(kept)), zoom)
+    np.divmod(spots[kept], width, out=(places[0], places[1]))
+    return places, around.take(kept, axis=0) * np.sign(own[kept])[:, None]
+
+
+def _marks(grey: ImageData) -> NDArray[np.void]:
+    places, details = zip(*(_spots(grey, zoom) for zoom in range(len(ZOOMS))), strict=True)
+    around = np.concatenate(details).reshape(-1, 4, _QUARTER.size)
     # Each pattern starts at its highest quarter, so it reads the same on a scan that was turned.
     turns = around.sum(axis=2).argmax(axis=1)
-    upright = around[np.arange(len(spots))[:, None], (turns[:, None] + np.arange(4)) % 4]
+    quarters = np.packbits(around > 0).view("<u2").reshape(-1, 4)
 
-    marks = np.empty(len(spots), MARK)
-    marks["pattern"] = np.packbits(upright > 0).view("<u8")
-    marks["y"], marks["x"] = np.divmod(spots, width)
-    marks["zoom"], marks["turn"] = zoom, turns
+    marks = np.empty(len(around), MARK)
+    marks["pattern"] = np.take_along_axis(quarters, (turns[:, None] + np.arange(4)) % 4, axis=1).view("<u8")[:, 0]
+    marks["y"], marks["x"], marks["zoom"] = np.concatenate(places, axis=1)
+    marks["turn"] = turns
     return marks

@@ -32,10 +32,11 @@ _DIGEST_BYTES = 8
 
 @cache
 def _minhash_options() -> dict[str, Any]:
-    """Drawing the permutations costs more than hashing a page. The shingles are hashes already."""
+    """Drawing the permutations costs more than hashing a page. The shingles are hashes already, so an item
+    can be a whole array of them, which spares a call for each."""
     from datasketch import MinHash
 
-    options = {"num_perm": PERMUTATIONS, "scheme": "affine32", "hashfunc": int}
+    options = {"num_perm": PERMUTATIONS, "scheme": "affine32", "hashfunc": np.asarray}
     return options | {"permutations": MinHash(**options).permutations}
 
 
@@ -46,8 +47,8 @@ def sketch(text: str) -> bytes:
     folded = fold(text)
     if len(folded) < MIN_LETTERS:
         return b""
-    shingles = distinct(hash_runs(folded, SHINGLE_LETTERS) >> np.uint64(32)).tolist()
-    chunks = (shingles[start : start + _CHUNK] for start in range(0, len(shingles), _CHUNK))
+    shingles = distinct(hash_runs(folded, SHINGLE_LETTERS) >> np.uint64(32))
+    chunks = ([shingles[start : start + _CHUNK]] for start in range(0, len(shingles), _CHUNK))
     minima = np.min([part.hashvalues for part in MinHash.bulk(chunks, **_minhash_options())], axis=0)
     return bytes.fromhex(digest_of(folded)) + bytes(minima.astype("<u2").tobytes())
 

@@ -43,7 +43,7 @@ def score_languages(text: str, script: str) -> dict[str, float]:
 
 def _without_telling_letters(scores: dict[str, float], text: str) -> dict[str, float]:
     """Lower scores for languages whose letters the text lacks. At best they tie, so that a hint or the book decides."""
-    lacking = [one for one, letters in TELLING_LETTERS.items() if one in scores and set(letters).isdisjoint(text)]
+    lacking = [one for one, letters in TELLING_LETTERS.items() if one in scores and not any(c in text for c in letters)]
     best_other = max((score for language, score in scores.items() if language not in lacking), default=0.0)
     return {language: min(scores[language] - _MARKER_LEAD, best_other) for language in lacking}
 
@@ -65,7 +65,7 @@ def _find_marked_language(text: str, script: str) -> str | None:
         return None
     words = _WORD.findall(text)
     for language, markers in MARKER_WORDS[script].items():
-        found = [word for word in words if word in markers]
+        found = list(filter(markers.__contains__, words))
         if len(set(found)) >= _DIFFERENT_MARKERS and len(found) >= _MARKER_SHARE * len(words):
             return language
     return None

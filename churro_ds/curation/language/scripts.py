@@ -7,6 +7,7 @@ from functools import cache
 
 import regex
 
+from churro_ds.curation.counting import count_characters
 from churro_ds.curation.language.names import PAPER_SCRIPTS, UNKNOWN_SCRIPT, all_scripts
 
 _LETTERS = r"[\p{L}\p{Mc}\p{Mn}]"
@@ -68,7 +69,7 @@ def is_roman_spelling(language: str, writes_v: bool) -> bool:
 def find_script(text: str) -> tuple[str, int]:
     """Give the script of most of the text's letters, and the number of its letters."""
     counts: Counter[str] = Counter()
-    for character, count in Counter(text).items():
+    for character, count in count_characters(text).items():
         if script := _script_of(character):
             counts[script] += count
     for mixed in ("Kore", "Jpan"):
@@ -83,7 +84,7 @@ def find_script(text: str) -> tuple[str, int]:
 
 def keep_script(text: str, script: str) -> str:
     """Blank the letters of other scripts: a Greek quotation says nothing about the Latin-script text around it."""
-    foreign = {ord(character): " " for character in set(text) if _script_of(character) not in ("", script)}
+    foreign = {ord(character): " " for character in count_characters(text) if _script_of(character) not in ("", script)}
     return text.translate(foreign) if foreign else text
 
 

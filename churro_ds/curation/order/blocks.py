@@ -5,6 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from churro_ds.curation.order.frame import Placed
 
@@ -50,14 +51,8 @@ def trim(lines: Sequence[Placed], height: float) -> list[Block]:
 
 
 def merge(blocks: Sequence[Block]) -> Block:
-    return Block(
-        min(block.left for block in blocks),
-        min(block.top for block in blocks),
-        max(block.right for block in blocks),
-        max(block.bottom for block in blocks),
-        size_of(blocks),
-        lines_of(blocks),
-    )
+    lefts, tops, rights, bottoms, sizes, _ = zip(*map(astuple, blocks), strict=True)
+    return Block(min(lefts), min(tops), max(rights), max(bottoms), sum(sizes), lines_of(blocks))
 
 
 def outline(blocks: Sequence[Block]) -> Block:

@@ -36,6 +36,8 @@ class Cut:
             group = pending.pop()
             if len(group) == 1:
                 done += group[0].lines
+            elif self.direction != "ttb" and _is_one_column(group) and is_bare(group):
+                done += read_rows(lines_of(group), self.height)
             else:
                 pending += reversed(self._split(group))
         return done
@@ -52,7 +54,7 @@ class Cut:
     def _split_without_gutter(self, text: Group, labels: Group, strips: list[Group]) -> list[Group]:
         """`labels` stand beside the text and stay with the part of it that they face."""
         group = text + labels
-        if max(block.left for block in text) < min(block.right for block in text):
+        if _is_one_column(text):
             return self._across(group, strips)
         gutters = Gutters(split_strips(text) if labels else strips, self.height)
         if sides := gutters.sides():
@@ -157,6 +159,10 @@ class Cut:
         # Regions that no straight cut parts follow the order that their lines take on their own.
         rank = {line: position for position, line in enumerate(self.read_lines(lines_of(group)))}
         return [[block] for block in sorted(group, key=lambda block: median(rank[line] for line in block.lines))]
+
+
+def _is_one_column(group: Group) -> bool:
+    return max([block.left for block in group]) < min([block.right for block in group])
 
 
 def _finished(group: Group, lines: list[Placed]) -> list[Group]:

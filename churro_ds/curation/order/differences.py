@@ -19,6 +19,8 @@ def find_displaced(first: list[Placed], second: list[Placed]) -> list[list[Place
 
     Those that move furthest come first.
     """
+    if first == second:
+        return []
     rank = {line: position for position, line in enumerate(first)}
     in_step = _longest_rising([rank[line] for line in second])
     shifts = [(rank[line] - position, position in in_step, line) for position, line in enumerate(second)]

@@ -3,13 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from enum import Enum
+from enum import StrEnum
 from functools import cache
 
 _SAMPLE_PER_LINE = 12
 
 
-class Writing(Enum):
+class Writing(StrEnum):
     """Scripts, grouped by how their lines lie."""
 
     LEFT_TO_RIGHT = "left to right"
@@ -20,11 +20,8 @@ class Writing(Enum):
 
 def writing_of(texts: Iterable[str]) -> Writing | None:
     """That of most letters, or None where there are no letters."""
-    votes: Counter[Writing] = Counter()
-    for character, count in Counter("".join(text.lstrip()[:_SAMPLE_PER_LINE] for text in texts)).items():
-        if writing := _writing_of_character(character):
-            votes[writing] += count
-    return max(Writing, key=votes.__getitem__) if votes else None
+    votes = Counter(map(_writing_of_character, "".join([text.lstrip()[:_SAMPLE_PER_LINE] for text in texts])))
+    return max(Writing, key=votes.__getitem__) if votes.keys() - {None} else None
 
 
 @cache

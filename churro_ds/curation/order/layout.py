@@ -105,6 +105,8 @@ class _Hosts:
 
 def _with_notes(lines: list[Placed], notes: Group, hosts: _Hosts, cut: Cut) -> list[Placed]:
     """A note follows the paragraph that it stands beside or, where that paragraph runs on, the whole text."""
+    if not notes:
+        return lines
     following = dict(pairwise(lines))
     after: dict[Placed | None, Group] = defaultdict(list)
     for note in notes:

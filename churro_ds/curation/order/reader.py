@@ -77,6 +77,8 @@ class Reader:
 
     def with_unseen(self, seen: list[Placed], whole: list[Placed]) -> list[Placed]:
         """Each follows the line before it in `whole` or, if that is of another region, all the lines before it."""
+        if len(seen) == len(whole):
+            return seen.copy()
         rank = {line: position for position, line in enumerate(seen)}
         previous, latest, region = -1, -1, None
         for line in whole:

@@ -17,7 +17,10 @@ def overlap(first: Placed, second: Placed) -> float:
 
 
 def is_stacked(first: Placed, second: Placed) -> bool:
-    return overlap(first, second) > 0.5 * min(first.width, second.width)
+    """They overlap by more than half of the shorter. Asked so often that calls to `min` and `max` would show."""
+    left = first.left if first.left > second.left else second.left
+    right = first.right if first.right < second.right else second.right
+    return right - left > 0.5 * first.width or right - left > 0.5 * second.width
 
 
 def find_rows(lines: Iterable[Placed], height: float) -> list[list[Placed]]:
@@ -30,6 +33,8 @@ def find_rows(lines: Iterable[Placed], height: float) -> list[list[Placed]]:
                 break
             if not is_stacked(line, other) and (step := _step(line, other)) < 0.55 * height:
                 links.append((step + 0.02 * max(0, -overlap(line, other)), line.index, other.index))
+    if not links:
+        return [[line] for line in lines]
     row_of = {line.index: [line] for line in lines}
     for _, first, second in sorted(links):
         row, other_row = row_of[first], row_of[second]

@@ -8,7 +8,7 @@ from churro_ds.common.errors import ChurroError
 GIB = 2**30
 _STATE_BYTES = 16  # of a trained weight: itself, its gradient and Adam's two moments, in 32 bits
 _FIXED_BYTES = 2 * GIB  # the runtime, and one chunk of the logits
-_UTILISATION = 0.35  # of the speed of a bare matrix product
+_UTILISATION = 0.23  # of the speed of a bare matrix product, as measured on an H100
 
 
 @dataclass(frozen=True)
