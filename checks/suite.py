@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +101,8 @@ def check_shards(shards: Sequence[Path], rows: int, min_tokens: int) -> dict[str
             analytics_enabled=False,
         ),
     )
-    frame = pa.concat_tables(map(_measure, shards)).to_pandas()
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        frame = pa.concat_tables(list(threads.map(_measure, shards))).to_pandas()
     asset = context.data_sources.add_pandas("release").add_dataframe_asset("rows")
     batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
     expectations = _expectations(gx.expectations, rows, min_tokens)

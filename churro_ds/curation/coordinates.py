@@ -1,5 +1,8 @@
 """Putting a page's coordinates onto its image."""
 
+from itertools import cycle
+from operator import mul
+
 from churro_ds.curation.page import Coords, Page
 
 _SAME_SHAPE_TOLERANCE = 0.03
@@ -18,8 +21,4 @@ def to_image_coords(page: Page, coords: Coords, image_size: tuple[int, int]) -> 
     width, height = page.width, page.height
     if not (width and height):
         width, height = (page.scan.width, page.scan.height) if page.scan and page.scan.width else image_size
-    scaled = list(coords)
-    x_scale, y_scale = image_size[0] / width, image_size[1] / height
-    scaled[0::2] = [round(x * x_scale) for x in coords[0::2]]
-    scaled[1::2] = [round(y * y_scale) for y in coords[1::2]]
-    return tuple(scaled)
+    return tuple(map(round, map(mul, coords, cycle((image_size[0] / width, image_size[1] / height)))))

@@ -169,7 +169,7 @@ class Page(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines() if line.text)
+        return "\n".join([line.text for region in self.regions for line in region.lines if line.text])
 
     def lines(self) -> Iterator[Line]:
         return (line for region in self.regions for line in region.lines)

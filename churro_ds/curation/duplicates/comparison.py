@@ -6,6 +6,7 @@ can: readings differ by a letter here and there, and forms by whole names and nu
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from statistics import median
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ _LINES_COMPARED = 40
 _MAX_LINE_RATIO = 3
 _SAME_LINE = 0.75
 
+_fold_again = lru_cache(maxsize=64)(fold)  # a page is compared with several, and a much copied one with many
+
 
 class Differences(NamedTuple):
     """In folded letters."""
@@ -63,8 +66,8 @@ def compare_readings(first: str, second: str) -> Readings:
 
 def similarity_of_copies(first: str, second: str, *, is_among_forms: bool) -> float | None:
     """From 0 to 1, or None for different pages. Among many look-alikes, one word is enough to tell pages apart."""
-    ours = fold(first)
-    similarity = _similarity_if_same(ours, fold(second), is_among_forms)
+    ours = _fold_again(first)
+    similarity = _similarity_if_same(ours, _fold_again(second), is_among_forms)
     if similarity is None and not is_among_forms:
         similarity = _similarity_if_same(ours, in_order_of(ours, second), is_among_forms)
     if similarity is not None and similarity < MIN_SIMILARITY_WITH_OTHER_LINES and _break_differently(first, second):

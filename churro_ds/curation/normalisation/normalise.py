@@ -48,12 +48,14 @@ def normalise_page(
     page = join_drop_capitals(page)
     # A drop capital leaves an empty line behind when it joins its word.
     capitals = {line for line in page.lines() if not line.text} - unwritten
-    texts = iter(_normalise_lines((line.text for line in page.lines()), (*conventions, *page.conventions), tables))
-    regions = tuple(
-        replace(region, lines=tuple(replace(line, text=next(texts)) for line in region.lines))
-        for region in page.regions
-    )
-    page = replace(page, regions=regions)
+    given = [line.text for line in page.lines()]
+    if (normalised := _normalise_lines(given, (*conventions, *page.conventions), tables)) != given:
+        texts = iter(normalised)
+        regions = tuple(
+            replace(region, lines=tuple([replace(line, text=next(texts)) for line in region.lines]))
+            for region in page.regions
+        )
+        page = replace(page, regions=regions)
     text = page.text
     missing_share = _untranscribed_share(page, capitals)
     if refuse_incomplete:

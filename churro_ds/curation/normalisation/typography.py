@@ -32,9 +32,11 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u061c\u200b\u200e\u200f\u202a-\
 _FINAL_SOFT_HYPHEN = re.compile(r"(?<![-‐⸗=¬\s\xad])\xad+(?=[^\S\n]*$)", re.MULTILINE)
 # The ideographic space is a full-width form, and the narrow no-break space shapes Mongolian suffixes.
 _SPACES = re.compile(r"(?! \S)(?:[^\S\n\u3000\u202f]|\u202f(?![\u1800-\u18af]))+")  # a plain one is left as it is
+_OTHER_SPACE = re.compile(r"[^\S\n ]")
 
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 _FRACTION = re.compile(f"[¼½¾⅐-⅞↉]|⅟[{_LOWERED}\\d]*|(?<![{_RAISED}])[{_RAISED}]+[⁄/][{_LOWERED}]+")
+_PART_OF_FRACTION = re.compile(f"[¼½¾⅐-⅟↉{_LOWERED}]")
 
 
 def remove_invisibles(text: str) -> str:
@@ -65,11 +67,13 @@ def spell_fractions(text: str) -> str:
         digits = unicodedata.normalize("NFKC", match[0])
         return (" " if touches_number else "") + digits + (" " if after.isdecimal() else "")
 
-    return _FRACTION.sub(spell, text).replace("⁄", "/")
+    return (_FRACTION.sub(spell, text) if _PART_OF_FRACTION.search(text) else text).replace("⁄", "/")
 
 
 def tidy_spaces(text: str) -> str:
-    return "\n".join(line.strip() for line in _SPACES.sub(" ", text).split("\n"))
+    if "  " in text or _OTHER_SPACE.search(text):
+        text = _SPACES.sub(" ", text)
+    return "\n".join(map(str.strip, text.split("\n")))
 
 
 def compose(text: str) -> str:

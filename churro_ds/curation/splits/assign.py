@@ -68,9 +68,10 @@ class _Splitter:
         self.overlaps: dict[str, Overlap] = {}
         self.groups: dict[GroupKey, list[str]] = defaultdict(list)
         self.bundles: dict[str, list[str]] = defaultdict(list)
+        self._bundle_keys = {page.id: self._bundle_key(page) for page in self.pages.values()}
         for page in (page for page in self.pages.values() if not page.is_line):
             self.groups[page.group].append(page.id)
-            self.bundles[self._bundle_key(page)].append(page.id)
+            self.bundles[self._bundle_keys[page.id]].append(page.id)
 
     def split(self) -> Split:
         held_out = [page for page, split in self.standing.assigned.items() if split != TRAIN]
@@ -171,7 +172,7 @@ class _Splitter:
     def _free_bundles(self, group: list[str]) -> list[list[str]]:
         """In the order of the seed, which a page keeps whatever else is in the build. Long documents come last."""
         key = self.pages[group[0]].group
-        keys = {self._bundle_key(self.pages[page]) for page in group if self.standing.is_free(page)}
+        keys = {self._bundle_keys[page] for page in group if self.standing.is_free(page)}
         bundles = [self.bundles[key] for key in keys]
         longest = max(self.standing.quotas_of(group).values())
         return sorted(
@@ -184,6 +185,8 @@ class _Splitter:
 
     def _home(self, bundle: list[str]) -> GroupKey:
         """A book with a preface in another language is drawn for the group of most of its pages."""
+        if len(bundle) == 1:
+            return self.pages[bundle[0]].group
         return Counter(self.pages[page].group for page in bundle).most_common(1)[0][0]
 
     def _next_probes(self, group: list[str], pages_per_place: float) -> list[str]:
@@ -216,7 +219,7 @@ class _Splitter:
         """The pages that turned out to show a probe's scan. The two can only be held out together."""
         known = set(probes)
         others = (other for page in probes for other in self._tied(page) if other not in known)
-        keys = {self._bundle_key(self.pages[page]) for page in others if page not in self.overlaps}
+        keys = {self._bundle_keys[page] for page in others if page not in self.overlaps}
         longest = max(self.standing.quotas_of(group).values()) if keys else 0
         bundles = (self.bundles.get(key, []) for key in sorted(keys))
         return [
