@@ -5,6 +5,7 @@ import pytest
 
 from churro_ds.dataset import shards
 from churro_ds.pipeline import steps
+from churro_ds.pipeline.tasks import MAX_BATCH
 from support.builds import build, churro, files_of, prose, rows, write_corpus, write_page, write_scan
 
 TEXT_STAGES = (
@@ -101,18 +102,20 @@ def test_a_shard_that_was_deleted_is_written_again(corpus):
 
 
 def test_a_file_of_many_pages_is_cut_into_batches(tmp_path):
+    pages = 2 * MAX_BATCH + 1
+
     def write_manifest(first):
-        lines = [f"{n}.png,{' '.join(prose(n or first))}" for n in range(300)]
+        lines = [f"{n}.png,{' '.join(prose(n or first))}" for n in range(pages)]
         (tmp_path / "book" / "metadata.csv").write_text("\n".join(["image,text", *lines]))
 
-    for number in range(300):
+    for number in range(pages):
         write_scan(tmp_path / "book" / f"{number}.png")
     write_manifest("first")
     build("book")
     assert len(list(Path(".churro-ds/stages/book/ordered").glob("*.part"))) > 1
     write_manifest("changed")
     assert build("book")["ordered"] == 1
-    assert len(rows()) == 300
+    assert len(rows()) == pages
 
 
 def test_pruning_frees_caches_and_keeps_the_splits(tmp_path):

@@ -17,7 +17,7 @@ from churro_ds.curation.duplicates import (
     scan_fingerprint,
 )
 from churro_ds.curation.duplicates.altered_scans import AlteredScans
-from churro_ds.curation.duplicates.folding import fold
+from churro_ds.curation.duplicates.folding import _FOLDS, fold
 from churro_ds.curation.duplicates.scans import GRID_BYTES
 from support.candidates import Pages, form, ideographs, prose, real_pairs, with_noise
 
@@ -170,6 +170,11 @@ def test_survivors_stay_and_order_does_not_matter(recipes, rng):
 @given(st.text())
 def test_folding_ignores_composition(text):
     assert fold(unicodedata.normalize("NFD", text)) == fold(text)
+
+
+@given(st.text(st.characters(max_codepoint=127) | st.characters()))
+def test_folding_a_text_is_folding_each_character(text):
+    assert fold(text) == text.translate(_FOLDS)
 
 
 def picture(text, width=800):
