@@ -114,3 +114,9 @@ def test_the_release_suite_names_each_broken_expectation(tmp_path):
     pq.write_table(table.append_column("more", [[1, 2]]), "bad.parquet")
 
     assert check_shards([tmp_path / "bad.parquet"], 3, 30).keys() == EXPECTATIONS.keys()
+
+
+def test_the_summary_shows_that_a_warning_names_only_the_first_pages(tmp_path):
+    for number in range(4):
+        write_page(tmp_path / "book", str(number), [*prose(number), "the M^r of the house"])
+    assert "4 pages are flagged markup-left: 0.xml, 1.xml, 2.xml, ..." in " ".join(churro("build", "book").split())
