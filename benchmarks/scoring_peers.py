@@ -2,7 +2,8 @@
 
     python benchmarks/scoring_peers.py ../shared/language/pages.jsonl.gz PEERS_PYTHON
 
-PEERS_PYTHON is the Python of an environment that has jiwer and dinglehopper. Imports are not timed.
+PEERS_PYTHON is the Python of an environment that has jiwer and dinglehopper, which needs multimethod 1.12.
+Imports are not timed.
 """
 
 import argparse
@@ -30,9 +31,11 @@ for name, measure in (
     ("dinglehopper CER", character_error_rate), ("dinglehopper WER", word_error_rate),
 ):
     measure(*pairs[0])
-    start = time.process_time()
-    mean = sum(measure(*pair) for pair in pairs) / len(pairs)
-    print(f"{name:<32}{1000 * (time.process_time() - start) / len(pairs):7.3f} CPU ms a page, mean {mean:.4f}")
+    start, rounds = time.process_time(), 0
+    while time.process_time() - start < 2:
+        mean, rounds = sum(measure(*pair) for pair in pairs) / len(pairs), rounds + 1
+    each = 1000 * (time.process_time() - start) / rounds / len(pairs)
+    print(f"{name:<32}{each:7.3f} CPU ms a page, mean {mean:.4f}")
 """
 
 
@@ -52,9 +55,11 @@ def main() -> None:
         ("churro-ds, folded, all five", lambda gold, reading: score(gold, reading).cer),
     ):
         measure(*pairs[0])
-        start = time.process_time()
-        mean = sum(measure(*pair) for pair in pairs) / len(pairs)
-        print(f"{name:<32}{1000 * (time.process_time() - start) / len(pairs):7.3f} CPU ms a page, mean {mean:.4f}")
+        start, rounds = time.process_time(), 0
+        while time.process_time() - start < 2:
+            mean, rounds = sum(measure(*pair) for pair in pairs) / len(pairs), rounds + 1
+        each = 1000 * (time.process_time() - start) / rounds / len(pairs)
+        print(f"{name:<32}{each:7.3f} CPU ms a page, mean {mean:.4f}")
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def test_error_rates_count_grapheme_clusters():
     assert (scores.reference_characters, scores.cer, scores.wer) == (7, 1 / 7, 1 / 2)
 
 
-@given(st.text("ae\u0301\r\n’\u200d\u1100\u1161\u0600क्षำ🇫", max_size=4))
+@given(st.text("ae\u0301\r\n’\u200d\u1100\u1161\u0600क्षำ🇫", max_size=4) | st.text("a \n’\u0301\u1dd1"))
 def test_characters_are_unicodes_clusters(text):
     assert list(split_graphemes(text)) == regex.findall(r"\X", text)
 

@@ -1,6 +1,7 @@
 """What counts as a character and as a word."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count, repeat
 
@@ -15,23 +16,29 @@ _WORD_SIGN = regex.compile(r"[\p{L}\p{N}\p{Co}]")
 # Blocks that hold no unspaced script, and whose spaces `str.split` knows. `re` finds a range many times faster.
 _BEYOND_SPACED = re.compile("[^\x00-\x1b\x20-\u0dff\u1d00-\u2e7f\ua720-\ua7ff\ue000-\uf8ff]")
 _BEYOND_LATIN = re.compile("[^\n\x20-\x7e\xae-\u02ff]+")
+# Where nothing but accents joins, `re` finds the clusters three times as fast.
+_ACCENTS = re.compile("[\u0300-\u036f\u1dc0-\u1dff]*")
+_ACCENTED = re.compile(f".{_ACCENTS.pattern}|\n")
 
 
 def split_graphemes(text: str) -> Sequence[str]:
     """The text itself, where each code point is a cluster."""
-    return _GRAPHEME.findall(text) if _JOINING.search("".join(_BEYOND_LATIN.findall(text))) else text
+    joining = "".join(_JOINING.findall("".join(set("".join(_BEYOND_LATIN.findall(text))))))
+    if not joining:
+        return text
+    return (_ACCENTED if _ACCENTS.fullmatch(joining) else _GRAPHEME).findall(text)
 
 
 def split_words(text: str) -> list[str]:
     """The tokens between spaces that hold a letter or a digit. In an unspaced script each character is one."""
     tokens = _TOKEN.findall(text) if _BEYOND_SPACED.search(text) else text.split()
-    return [token for token in tokens if token[0].isalpha() or _WORD_SIGN.search(token)]
+    return [token for token in tokens if token[0].isalnum() or _WORD_SIGN.search(token)]
 
 
 def number_units(first: Sequence[str], second: Sequence[str]) -> tuple[Sequence[object], Sequence[object]]:
-    """RapidFuzz would compare longer units by their hashes. Small numbers are exact, and faster."""
+    """RapidFuzz would compare longer units by their hashes. Among as many as a page has, small numbers are faster."""
     if isinstance(first, str) and isinstance(second, str):
         return first, second
     # A unit that the first lacks matches nothing, so all such can share a number.
-    numbers = dict(zip(dict.fromkeys(first), count(1)))
+    numbers = defaultdict[str, int](count(1).__next__)
     return list(map(numbers.__getitem__, first)), list(map(numbers.get, second, repeat(0)))
