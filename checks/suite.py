@@ -86,7 +86,7 @@ def _expectations(expect: Any, rows: int, min_tokens: int) -> list[tuple[str, An
     return [*single.items(), *(("image-size", each) for each in sizes), *(("columns-filled", each) for each in filled)]
 
 
-def check_shards(shards: Sequence[Path], rows: int, min_tokens: int) -> dict[str, str]:
+def check_shards(shards: Sequence[Path], rows: int, min_tokens: int, workers: int = 1) -> dict[str, str]:
     """The gates that the shards fail, each with its cause."""
     import_great_expectations()
     import great_expectations as gx
@@ -101,7 +101,7 @@ def check_shards(shards: Sequence[Path], rows: int, min_tokens: int) -> dict[str
             analytics_enabled=False,
         ),
     )
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(workers) as threads:
         frame = pa.concat_tables(list(threads.map(_measure, shards))).to_pandas()
     asset = context.data_sources.add_pandas("release").add_dataframe_asset("rows")
     batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})

@@ -66,7 +66,8 @@ def stage_dataset(
     manifest.shards = write_shards(dataset, output, kept, split.assignments)
     if paths := [output.staging / shard.path for shard in manifest.shards]:
         with dataset.progress.task("validating"):
-            result.faults = SIDE_WORKER.run(check_shards, paths, len(kept), min_tokens)
+            workers = dataset.build.recipe.settings.workers
+            result.faults = SIDE_WORKER.run(check_shards, paths, len(kept), min_tokens, workers)
     dataset.facts |= {"folder": str(output.folder), "pages": len(kept), "shards": len(paths)}
     return result
 

@@ -203,9 +203,9 @@ def _add_region_text(lines: list[Line], region_text: str, inner: Sequence[Region
 
 
 def _index(element: Element) -> float | None:
+    custom = _CUSTOM_INDEX.search(element.get("custom", ""))
     index = parse_number(element.get("index"))
-    found = index is None and (custom := element.get("custom")) and _CUSTOM_INDEX.search(custom)
-    return int(found[1]) if found else index
+    return int(custom[1]) if index is None and custom else index
 
 
 def _index_or_last(element: Element) -> float:
@@ -242,8 +242,8 @@ def _cell(element: Element, table: str) -> Cell | None:
 
 
 def _type(element: Element) -> str:
-    found = (custom := element.get("custom")) and _CUSTOM_TYPE.search(custom)
-    return (found[1].strip() if found else "") or element.get("type", "")
+    custom = _CUSTOM_TYPE.search(element.get("custom", ""))
+    return (custom[1].strip() if custom else "") or element.get("type", "")
 
 
 def _direction_of_lines(lines: Sequence[Element]) -> Direction:

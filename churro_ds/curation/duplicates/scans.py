@@ -74,11 +74,8 @@ def _strongest(detail: Pixels, width: int, height: int) -> NDArray[np.intp]:
     strength = np.abs(detail[first - width - 1 : (height - _BORDER - _REACH + 1) * width])
     highest = np.maximum(np.maximum(strength[: -2 * width], strength[width:-width]), strength[2 * width :])
     highest = np.maximum(np.maximum(highest[:-2], highest[1:-1]), highest[2:])
-    is_peak = np.zeros((-(-len(highest) // width), width), bool)
-    np.equal(strength[width + 1 : -width - 1], highest, out=is_peak.ravel()[: len(highest)])
-    is_peak[:, -_BORDER - 2 * _REACH :] = False
-    peaks = np.flatnonzero(is_peak)
-    peaks = peaks[highest[peaks] >= _MIN_STRENGTH]
+    peaks = np.flatnonzero(strength[width + 1 : -width - 1] == highest)
+    peaks = peaks[(peaks % width < width - _BORDER - 2 * _REACH) & (highest[peaks] >= _MIN_STRENGTH)]
     # The bits of positive floats sort as they do. With the place below them, this is a quick stable sort.
     ranked = np.sort(-highest[peaks].view(np.int32).astype(np.int64) << 32 | peaks)
     return (ranked[: 6 * _MARKS_PER_ZOOM] & 0xFFFFFFFF) + first

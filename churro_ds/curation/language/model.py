@@ -65,15 +65,10 @@ def rank(text: str) -> list[tuple[str, float]]:
     scores = np.log1p(counts.astype(np.float32)) @ model.weights.take(features, axis=0) + model.priors
     if not len(features):
         scores.fill(RAW_FLOOR)
-    order, labels, values, ranked = np.argsort(-scores, kind="stable"), _labels(), scores.tolist(), dict[str, float]()
-    for column in order.tolist():
-        ranked.setdefault(labels[column], values[column])  # a language may have a column for each of its scripts
+    order, ranked = np.argsort(-scores, kind="stable"), dict[str, float]()
+    for label, score in zip(model.classes[order].tolist(), scores[order].tolist(), strict=True):
+        ranked.setdefault(label, score)  # a language may have a column for each of its scripts
     return list(ranked.items())
-
-
-@cache
-def _labels() -> list[str]:
-    return list(map(str, _load_model().classes))
 
 
 @cache

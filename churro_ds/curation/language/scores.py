@@ -65,7 +65,7 @@ def _find_marked_language(text: str, script: str) -> str | None:
         return None
     words = _WORD.findall(text)
     for language, markers in MARKER_WORDS[script].items():
-        found = list(filter(markers.__contains__, words))
+        found = [word for word in words if word in markers]
         if len(set(found)) >= _DIFFERENT_MARKERS and len(found) >= _MARKER_SHARE * len(words):
             return language
     return None

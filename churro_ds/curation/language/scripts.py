@@ -84,7 +84,7 @@ def find_script(text: str) -> tuple[str, int]:
 
 def keep_script(text: str, script: str) -> str:
     """Blank the letters of other scripts: a Greek quotation says nothing about the Latin-script text around it."""
-    foreign = {ord(character): " " for character in count_characters(text) if _script_of(character) not in ("", script)}
+    foreign = {ord(character): " " for character in set(text) if _script_of(character) not in ("", script)}
     return text.translate(foreign) if foreign else text
 
 

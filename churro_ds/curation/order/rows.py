@@ -12,15 +12,15 @@ by_left = attrgetter("left", "level", "index")
 
 
 def overlap(first: Placed, second: Placed) -> float:
-    """Along the line. Negative for a gap."""
-    return min(first.right, second.right) - max(first.left, second.left)
+    """Along the line. Negative for a gap. Asked so often that calls to `min` and `max` would show."""
+    left = first.left if first.left > second.left else second.left
+    right = first.right if first.right < second.right else second.right
+    return right - left
 
 
 def is_stacked(first: Placed, second: Placed) -> bool:
-    """They overlap by more than half of the shorter. Asked so often that calls to `min` and `max` would show."""
-    left = first.left if first.left > second.left else second.left
-    right = first.right if first.right < second.right else second.right
-    return right - left > 0.5 * first.width or right - left > 0.5 * second.width
+    shared = overlap(first, second)
+    return shared > 0.5 * first.width or shared > 0.5 * second.width
 
 
 def find_rows(lines: Iterable[Placed], height: float) -> list[list[Placed]]:

@@ -51,7 +51,7 @@ def character_error_rate(gold: str, reading: str) -> float:
 
 def word_error_rate(gold: str, reading: str) -> float:
     words = split_words(gold)
-    return _rate(Levenshtein.distance(words, split_words(reading)), len(words))
+    return _rate(_distance(words, split_words(reading)), len(words))
 
 
 class Reference:
@@ -72,7 +72,7 @@ class Reference:
         text = self.fold(reading)
         words = split_words(text)
         nls = 1 - _distance(self.text, text) / max(len(self.text), len(text), 1)
-        word_errors = Levenshtein.distance(self._words, words)
+        word_errors = _distance(self._words, words)
         found = (Counter(self._words) & Counter(words)).total()
         recall = found / len(self._words) if self._words else float(not words)
         # Added or looping text also keeps recall high. Only a wrong order leaves errors that a bag of words lacks.

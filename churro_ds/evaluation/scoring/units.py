@@ -23,7 +23,8 @@ _ACCENTED = re.compile(f".{_ACCENTS.pattern}|\n")
 
 def split_graphemes(text: str) -> Sequence[str]:
     """The text itself, where each code point is a cluster."""
-    joining = "".join(_JOINING.findall("".join(set("".join(_BEYOND_LATIN.findall(text))))))
+    unusual = set("".join(_BEYOND_LATIN.findall(text)))
+    joining = "".join(filter(_JOINING.match, unusual))
     if not joining:
         return text
     return (_ACCENTED if _ACCENTS.fullmatch(joining) else _GRAPHEME).findall(text)
