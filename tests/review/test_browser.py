@@ -119,6 +119,30 @@ def test_typing_into_a_control_decides_nothing(visit, decisions):
     assert not decisions.exists()
 
 
+def press_within_one_frame(tab, keys, after=""):
+    event = "new KeyboardEvent('keydown', {key, bubbles: true})"
+    tab.evaluate(f"keys => {{ {after}; for (const key of keys) document.activeElement.dispatchEvent({event}) }}", keys)
+    settle(tab)
+
+
+def test_a_dialog_that_has_just_closed_swallows_no_key(visit):
+    tab = visit(at("cremma", "000"))
+    press(tab, "l")
+    press_within_one_frame(tab, "/", after="document.getElementById('tags').close()")
+    assert tab.evaluate("document.activeElement.id") == "q"
+
+
+@pytest.mark.parametrize("opening", ["l", "i"])
+def test_typing_ahead_of_a_field_decides_and_undoes_nothing(visit, decisions, opening):
+    tab = visit(at("cremma", "000"))
+    press(tab, "a")
+    before = made(decisions)
+    for typed in "ru":
+        press_within_one_frame(tab, opening + typed)
+        assert made(decisions) == before != []
+        press(tab, "Escape")
+
+
 def test_a_double_click_or_a_held_key_drops_one_page_and_names_it(visit, decisions):
     tab = visit(at("cremma", "000", "queue"))
     tab.click("#actions >> text=Drop the page")

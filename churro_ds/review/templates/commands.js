@@ -9,7 +9,7 @@ import { movePicked, pickNext } from "./picking.js";
 import { questionCommands, stepQuestion } from "./questions.js";
 import { within } from "./route.js";
 import { viewer, zoomToPicked } from "./scan.js";
-import { go, perform, performOnPage, state } from "./state.js";
+import { go, performCommand, performOnPage, state } from "./state.js";
 import { openTags } from "./tags.js";
 
 const onPage = (action) => () => performOnPage(action);
@@ -68,8 +68,8 @@ export function commands() {
   const { page, copy, overview } = state;
   return [
     page && [turningCommands(), copy ? compareCommands() : pageCommands(page)],
-    overview.file && ["u", "ctrl+z"].map((key) => ({ key, run: () => perform(undo) })),
-    overview.file && ["shift+u", "ctrl+shift+z", "ctrl+y"].map((key) => ({ key, run: () => perform(redo) })),
+    overview.file && ["u", "ctrl+z"].map((key) => ({ key, run: () => performCommand(undo) })),
+    overview.file && ["shift+u", "ctrl+shift+z", "ctrl+y"].map((key) => ({ key, run: () => performCommand(redo) })),
     { key: "/", run: () => $("q").select() },
     { key: "?", run: () => $("keys").showModal() },
   ].flat(Infinity).filter(Boolean);

@@ -12,8 +12,9 @@ function nameOf(event) {
 }
 
 export function onKey(event) {
-  const { target } = event;
   if (!state.list || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  // A control of a dialog that has closed keeps the focus until the next frame.
+  const target = event.target.closest("dialog") ? document.body : event.target;
   if (target.matches("input, select, textarea")) {
     if (target.matches("input, select") && event.key === "Escape") target.blur();
     return;

@@ -39,10 +39,19 @@ export function perform(action) {
   return line;
 }
 
-// It is dropped if its turn comes on another page than the one that the curator was looking at.
+let fieldsOpened = 0;
+events.addEventListener("focus", () => fieldsOpened++);
+
+// It is dropped if a field opens before its turn, since its key was then meant as typing.
+export function performCommand(action) {
+  const opened = fieldsOpened;
+  return perform(() => opened === fieldsOpened && action());
+}
+
+// It is also dropped if its turn comes on another page than the one that the curator was looking at.
 export function performOnPage(action) {
   const id = state.page?.id;
-  return perform(() => id === state.page?.id && action());
+  return performCommand(() => id === state.page?.id && action());
 }
 
 export const say = (words) => ($("status").textContent = $("status").title = words);

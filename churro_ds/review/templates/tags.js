@@ -2,7 +2,7 @@
 
 import { $, element, fill } from "./dom.js";
 import { decide } from "./history.js";
-import { performOnPage, state } from "./state.js";
+import { announce, performOnPage, state } from "./state.js";
 
 const form = $("tags").querySelector("form");
 const fault = form.querySelector(".fault");
@@ -15,6 +15,7 @@ export function openTags() {
   fill(fault);
   $("tags").showModal();
   form.elements.language.select();
+  announce("focus");
 }
 
 async function save() {
