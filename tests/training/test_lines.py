@@ -3,10 +3,12 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image, ImageDraw
 
@@ -68,6 +70,20 @@ def write_ledger(folder, pages):
 
 
 @needs_kraken
+def test_kraken_ends_with_a_command_that_is_killed_as_it_starts():
+    program = "import sys, pathlib; from churro_ds.training.lines.ketos import Kraken; "
+    program += "Kraken(pathlib.Path(sys.argv[1])).train(['--help'])"
+    with subprocess.Popen([sys.executable, "-c", program, KRAKEN_PYTHON], stdout=subprocess.PIPE) as command:
+        wait_until(lambda: is_running_ketos(psutil.Process(command.pid)), command)
+        command.kill()
+        assert command.stdout.read() == b""
+
+
+def is_running_ketos(command):
+    return any("ketos" in (child.as_dict(["cmdline"])["cmdline"] or ()) for child in command.children())
+
+
+@needs_kraken
 def test_a_killed_training_resumes_and_its_recogniser_reads_ranks_and_is_tuned_again(ocr_models):
     write_ledger(Path("ledger"), 10)
     build("ledger", "--language", "eng", "--min-tokens", 0, "--dev-pages", 1, "--test-pages", 1, "--offline")
@@ -78,6 +94,9 @@ def test_a_killed_training_resumes_and_its_recogniser_reads_ranks_and_is_tuned_a
     with subprocess.Popen([sys.executable, "-c", "from churro_ds.cli.main import main; main()", *command]) as first:
         wait_until(lambda: any(model.glob("unfinished/checkpoints/checkpoint_01-*")), first)
         first.kill()
+    # Lightning adds a number to the name of a checkpoint that it writes a second time.
+    [earliest] = model.glob("unfinished/checkpoints/checkpoint_00-*")
+    shutil.copyfile(earliest, earliest.with_stem(f"{earliest.stem}-v1"))
     assert "Resuming after epoch" in run(*command).stderr
     assert "already trained" in run(*command).stderr
 

@@ -46,6 +46,15 @@ class Kraken:
         # -P keeps the runner's folder off the path, where our modules could shadow kraken's.
         command = [str(self._python), "-P", str(_RUNNER), *map(str, arguments)]
         environment = os.environ | {"PYTHONUTF8": "1"}
-        return subprocess.run(
-            command, capture_output=is_quiet, text=True, errors="replace", env=environment, check=False
-        )
+        # The runner ends when this pipe closes, which it does however this process ends.
+        reading, writing = os.pipe()
+        with os.fdopen(reading) as lifeline, os.fdopen(writing, "w"):
+            return subprocess.run(
+                command,
+                stdin=lifeline,
+                capture_output=is_quiet,
+                text=True,
+                errors="replace",
+                env=environment,
+                check=False,
+            )

@@ -9,7 +9,6 @@ import json
 import os
 import sys
 import threading
-import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -57,15 +56,14 @@ def convert(model: Path, folder: Path) -> None:
     (folder / "recogniser.json").write_text(json.dumps(description), encoding="utf-8")
 
 
-def end_with_parent(parent: int) -> None:
-    """A run that outlived a killed command would write into the folder of the next."""
-    while os.getppid() == parent:
-        time.sleep(1)
+def end_with_parent() -> None:
+    """Input closes with the command. A run that outlived a killed one would write into the folder of the next."""
+    os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=end_with_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     if sys.argv[1] == "convert":
         convert(*map(Path, sys.argv[2:]))
     elif sys.argv[1] == "device":

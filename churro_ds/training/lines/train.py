@@ -1,11 +1,13 @@
 """Training or fine-tuning a line recogniser on a dataset's train pages."""
 
 import math
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from churro_ds.common.atomic import write_atomically
 from churro_ds.common.digests import digest_files
@@ -26,6 +28,14 @@ _MOST_DEV_PAGES = 30
 # A new network has settled after this many images, and one that sees each many more times learns its errors too.
 _IMAGES_TO_SEE = 40_000
 _EPOCH_RANGE = 3, 50
+# kraken counts epochs from 0, and adds `-v1` to a name that is taken.
+_CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<epoch>\d+)-(?P<accuracy>-?[\d.]+|-inf)(-v\d+)?\.ckpt")
+
+
+class _Checkpoint(NamedTuple):
+    path: Path
+    epochs: int  # that it has done
+    accuracy: float  # on the dev lines
 
 
 def train_lines(dataset: Dataset, settings: LineSettings, detector: Path, workers: int, progress: Progress) -> None:
@@ -63,12 +73,12 @@ def train_lines(dataset: Dataset, settings: LineSettings, detector: Path, worker
         epochs = settings.train_epochs or min(max(math.ceil(_IMAGES_TO_SEE / images), _EPOCH_RANGE[0]), _EPOCH_RANGE[1])
         progress.say(f"Training for {epochs} epoch(s) on {images:,} line images from {len(pages.train):,} page(s).")
         _run_epochs(kraken, settings, base and Path(scratch, WEIGHTS_FILE), work, epochs, workers, progress)
-        best = max(_list_checkpoints(work), key=lambda path: float(path.stem.partition("-")[2]))
-        kraken.convert(best, work / "final", "Delete it and run the command again.")
+        best = max(_list_checkpoints(work), key=lambda checkpoint: checkpoint.accuracy)
+        kraken.convert(best.path, work / "final", "Delete it and run the command again.")
         # The description goes last, since it marks the model as whole.
         for path in sorted((work / "final").iterdir(), key=lambda path: path.name == DESCRIPTION_FILE):
             path.replace(folder / path.name)
-        progress.say(f"Character accuracy on the dev lines: {float(best.stem.partition('-')[2]):.1%}.")
+        progress.say(f"Character accuracy on the dev lines: {best.accuracy:.1%}.")
         shutil.rmtree(work)
 
 
@@ -117,10 +127,9 @@ def _write_page(folder: Path, detector: Path, sheet: Sheet) -> Written:
     return Written(rows)
 
 
-def _list_checkpoints(work: Path) -> dict[Path, int]:
-    """With the epochs that each has done. kraken names them `checkpoint_EPOCH-ACCURACY.ckpt`, counting from 0."""
-    paths = (work / "checkpoints").glob("checkpoint_*-*.ckpt")
-    return {path: int(path.stem.partition("_")[2].partition("-")[0]) + 1 for path in paths}
+def _list_checkpoints(work: Path) -> list[_Checkpoint]:
+    names = ((path, _CHECKPOINT_NAME.fullmatch(path.name)) for path in sorted((work / "checkpoints").glob("*.ckpt")))
+    return [_Checkpoint(path, int(name["epoch"]) + 1, float(name["accuracy"])) for path, name in names if name]
 
 
 def _run_epochs(
@@ -132,8 +141,8 @@ def _run_epochs(
     workers: int,
     progress: Progress,
 ) -> None:
-    done = _list_checkpoints(work)
-    if epochs in done.values():
+    last = max(_list_checkpoints(work), key=lambda checkpoint: checkpoint.epochs, default=None)
+    if last and last.epochs == epochs:
         return
     machine = [
         "--device",
@@ -143,11 +152,10 @@ def _run_epochs(
         "--workers",
         0 if settings.train_device == "cpu" else workers,
     ]
-    if done:
-        last = max(done, key=done.__getitem__)
-        kraken.convert(last, work / "final", "Delete it, and the same command goes on from the epoch before.")
-        progress.say(f"Resuming after epoch {done[last]}.")
-        options: list[object] = ["--resume", last]
+    if last:
+        kraken.convert(last.path, work / "final", "Delete it, and the same command goes on from the epoch before.")
+        progress.say(f"Resuming after epoch {last.epochs}.")
+        options: list[object] = ["--resume", last.path]
     else:
         options = [
             *(["--load", base, "--resize", "union"] if base else ["--spec", settings.network]),
