@@ -11,31 +11,24 @@ import gzip
 import json
 import random
 import subprocess
-import time
 from pathlib import Path
 
 from scoring import misread
+from timing_scores import time_scores
 
 from churro_ds.evaluation.scoring.metrics import character_error_rate, score, word_error_rate
 
 PAGES = 200
 PEERS = """
-import json, sys, time
+import json, sys
 import jiwer
 from dinglehopper.character_error_rate import character_error_rate
 from dinglehopper.word_error_rate import word_error_rate
+from timing_scores import time_scores
 
-pairs = json.load(sys.stdin)
-for name, measure in (
-    ("jiwer CER", jiwer.cer), ("jiwer WER", jiwer.wer),
-    ("dinglehopper CER", character_error_rate), ("dinglehopper WER", word_error_rate),
-):
-    measure(*pairs[0])
-    start, rounds = time.process_time(), 0
-    while time.process_time() - start < 2:
-        mean, rounds = sum(measure(*pair) for pair in pairs) / len(pairs), rounds + 1
-    each = 1000 * (time.process_time() - start) / rounds / len(pairs)
-    print(f"{name:<32}{each:7.3f} CPU ms a page, mean {mean:.4f}")
+measures = {"jiwer CER": jiwer.cer, "jiwer WER": jiwer.wer}
+measures |= {"dinglehopper CER": character_error_rate, "dinglehopper WER": word_error_rate}
+time_scores(measures, json.load(sys.stdin))
 """
 
 
@@ -48,18 +41,10 @@ def main() -> None:
         texts = chance.sample([json.loads(row)["text"] for row in rows], PAGES)
     pairs = [(text, misread(text, chance.uniform(0.01, 0.2), chance)) for text in texts]
     print(f"{PAGES} pages of {sum(map(len, texts)) / PAGES:,.0f} characters", flush=True)
-    subprocess.run([arguments.peers_python, "-c", PEERS], input=json.dumps(pairs), text=True, check=True)
-    for name, measure in (
-        ("churro-ds CER", character_error_rate),
-        ("churro-ds WER", word_error_rate),
-        ("churro-ds, folded, all five", lambda gold, reading: score(gold, reading).cer),
-    ):
-        measure(*pairs[0])
-        start, rounds = time.process_time(), 0
-        while time.process_time() - start < 2:
-            mean, rounds = sum(measure(*pair) for pair in pairs) / len(pairs), rounds + 1
-        each = 1000 * (time.process_time() - start) / rounds / len(pairs)
-        print(f"{name:<32}{each:7.3f} CPU ms a page, mean {mean:.4f}")
+    peers = [arguments.peers_python.absolute(), "-c", PEERS]
+    subprocess.run(peers, input=json.dumps(pairs), text=True, cwd=Path(__file__).parent, check=True)
+    measures = {"churro-ds CER": character_error_rate, "churro-ds WER": word_error_rate}
+    time_scores({**measures, "churro-ds, folded, all five": lambda gold, reading: score(gold, reading).cer}, pairs)
 
 
 if __name__ == "__main__":

@@ -7,38 +7,19 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 from upath import UPath
 
 from churro_ds.common.errors import ChurroError
-from churro_ds.curation.correction.prompts import SuggestAnswer, schema_of
 from churro_ds.curation.errors import PageError
-from churro_ds.models import batches, pacing
+from churro_ds.models import pacing
 from churro_ds.models.client import ModelClient
-from churro_ds.models.loops import find_loop, is_looping
-from churro_ds.models.messages import Answer, ModelError, Request, ServiceError
+from churro_ds.models.messages import Answer, ModelError, ServiceError
 from churro_ds.models.openai_compatible import OpenAICompatible
 from churro_ds.models.settings import ModelSettings
-from churro_ds.models.token_limits import lower_limit
 from support.clock import Clock
+from support.model_requests import IMAGE, outcomes, question, questions
 from support.model_servers import KEY, Reply
-
-IMAGE = b"\xff\xd8\xff\xfb\xfe a scan"
-
-
-def question(text="a", **more):
-    fields = {"label": text, "instructions": "Read.", "text": text, "image_key": "scan", "load_image": lambda: IMAGE}
-    return Request(**fields | more)
-
-
-def questions(count):
-    return [question(str(number)) for number in range(count)]
-
-
-def outcomes(client, requests):
-    return sorted(answer.outcome for _, answer in client.ask_all(requests))
 
 
 def never():
@@ -281,42 +262,6 @@ def test_answers_in_flight_survive_an_interrupt(server, tmp_path):
     assert len(server.asked) == 9
 
 
-@pytest.mark.parametrize("resumes_in_batch_mode", [True, False])
-def test_a_running_batch_job_is_resumed(server, monkeypatch, tmp_path, resumes_in_batch_mode):
-    server.job_state = "RUNNING"
-    impatient = server.gemini(monkeypatch, model_batch=True, model_wait=0)
-    assert outcomes(ModelClient(impatient, tmp_path), questions(3)) == ["pending"] * 3
-    server.job_state = "SUCCEEDED"
-    client = ModelClient(server.gemini(monkeypatch, model_batch=resumes_in_batch_mode), tmp_path)
-    assert client.estimate(questions(3)).requests == 0
-    assert outcomes(client, questions(3)) == ["ok"] * 3
-    assert len(server.asked) == 3
-    assert not list((tmp_path / "batches").iterdir())
-
-
-@pytest.mark.parametrize("attempts", [1, 2])
-def test_a_batch_job_whose_receipt_was_lost_is_found_again(server, monkeypatch, tmp_path, attempts):
-    server.submit_replies = [Reply(status=0)]
-    settings = server.gemini(monkeypatch, model_batch=True, model_attempts=attempts)
-    if attempts == 1:
-        with pytest.raises(ModelError):
-            outcomes(ModelClient(settings, tmp_path), questions(3))
-    assert outcomes(ModelClient(settings, tmp_path), questions(3)) == ["ok"] * 3
-    assert len(server.jobs) == 1
-
-
-def test_batch_jobs_are_split_by_size_and_failures_are_asked_again(server, monkeypatch, tmp_path):
-    monkeypatch.setattr(batches, "MOST_JOB_BYTES", 100)
-    monkeypatch.setattr(batches, "MOST_OPEN_JOBS", 1)
-    settings = server.gemini(monkeypatch, model_batch=True)
-    server.job_state = "EXPIRED"
-    assert outcomes(ModelClient(settings, tmp_path), questions(5)) == ["failed"] * 5
-    assert len(server.jobs) == 3
-    server.job_state = "SUCCEEDED"
-    server.respond = lambda asked: Reply("internal", status=500) if asked.text == "1" else "fine"
-    assert outcomes(ModelClient(settings, tmp_path), questions(5)) == ["failed", *["ok"] * 4]
-
-
 def test_answers_can_live_in_an_object_store(server, monkeypatch, tmp_path):
     folder = UPath(f"memory://{tmp_path.name}/kept")
     for _ in range(2):
@@ -331,16 +276,6 @@ def test_a_newer_or_damaged_answer_is_refused(server, tmp_path, content, message
     next(tmp_path.rglob("*.json")).write_text(content)
     with pytest.raises(ChurroError, match=message):
         client.ask(question())
-
-
-@given(st.text(max_size=300), st.text(min_size=1, max_size=100), st.text(max_size=50))
-def test_a_long_repetition_is_found_where_it_starts(head, unit, tail):
-    assert find_loop(head + unit * max(12, 900 // len(unit)) + tail) <= len(head)
-
-
-def test_ledgers_and_dot_leaders_are_no_loops():
-    assert not is_looping("\n".join(f"Chapter {number} {'. ' * 80} {number * 7}" for number in range(60)))
-    assert not is_looping("Ditto, ditto 0 0 6\n" * 20)
 
 
 def test_pages_that_a_working_model_refuses_do_not_end_the_run(server, tmp_path):
@@ -359,77 +294,8 @@ def test_a_server_that_is_not_running_is_reported_at_once(monkeypatch, tmp_path)
     assert not any(sleeps)
 
 
-def test_a_resumed_job_counts_against_the_cap(server, monkeypatch, tmp_path):
-    server.job_state = "RUNNING"
-    outcomes(ModelClient(server.gemini(monkeypatch, model_batch=True, model_wait=0), tmp_path), questions(3))
-    client = ModelClient(server.gemini(monkeypatch, model_budget=0.25, model_wait=0), tmp_path)
-    assert outcomes(client, questions(4)) == ["over-budget", "pending", "pending", "pending"]
-
-
 def test_a_server_that_bills_beyond_the_limit_makes_later_holds_larger(server, monkeypatch, tmp_path):
     server.respond = lambda asked: Reply("text", tokens=(1000, 3 * asked.token_limit))
     client = ModelClient(server.gemini(monkeypatch, model_budget=1, model_concurrency=1), tmp_path)
     assert outcomes(client, questions(4)) == ["ok", "ok", "over-budget", "over-budget"]
     assert client.budget.spent <= 1
-
-
-def test_batch_answers_without_labels_are_never_matched_by_position(server, monkeypatch, tmp_path):
-    server.labels_batch_answers = False
-    client = ModelClient(server.gemini(monkeypatch, model_batch=True), tmp_path)
-    answers = [answer for _, answer in client.ask_all(questions(3))]
-    assert {(answer.outcome, answer.text, "without --model-batch" in answer.detail) for answer in answers} == {
-        ("failed", "", True)
-    }
-    assert client.budget.spent == pytest.approx(3 * client.price.of(1000, 100))
-    assert client.ask(question("alone")).text == "read alone"
-
-
-def test_a_batch_sends_the_schema_in_the_dialect_that_it_honours(server, monkeypatch, tmp_path):
-    ModelClient(server.gemini(monkeypatch, model_batch=True), tmp_path).ask(question(schema=schema_of(SuggestAnswer)))
-    [asked] = server.asked
-    assert "responseJsonSchema" not in asked.body["generationConfig"]
-    assert asked.schema["properties"]["omissions"]["items"]["required"] == ["after_line", "text", "box_2d"]
-
-
-def thinking_for(tokens):
-    return lambda asked: (
-        "read" if asked.token_limit > tokens else Reply("", "MAX_TOKENS", tokens=(9, asked.token_limit))
-    )
-
-
-def test_a_model_that_thinks_unasked_has_room_also_where_the_first_release_cut_it_off(server, tmp_path):
-    server.respond, request = thinking_for(5000), question(max_output_tokens=2048)
-    assert ModelClient(server.openai(), tmp_path).ask(request).outcome == "ok"
-    cramped = {"format_version": 1, "model": "local-vlm", "answer": {"outcome": "cut-off", "output_tokens": 2048}}
-    next(tmp_path.rglob("*.json")).write_text(json.dumps(cramped))
-    assert ModelClient(server.openai(), tmp_path).ask(request).outcome == "ok"
-
-
-def test_raising_the_limit_pays_again_only_for_answers_that_were_cut_off(server, tmp_path):
-    server.respond = lambda asked: thinking_for(30_000 if asked.text == "0" else 0)(asked)
-    for _ in range(2):
-        assert outcomes(ModelClient(server.openai(), tmp_path), questions(3)) == ["cut-off", "ok", "ok"]
-    assert outcomes(ModelClient(server.openai(model_max_tokens=40_000), tmp_path), questions(3)) == ["ok"] * 3
-    assert len(server.asked) == 4
-
-
-@pytest.mark.parametrize(
-    ("refusal", "limit"),
-    [
-        ("maximum context length is 8192 tokens. However, you requested 9192 (1192 in the messages, 8000 in", 7000),
-        ("maximum context length is 8192 tokens, and your request has 9000 input tokens", None),
-        ("`max_tokens` must be smaller", 6000),
-        ("not a vision model", None),
-    ],
-)
-def test_the_next_limit_follows_from_the_refusal(refusal, limit):
-    assert lower_limit(refusal, 8000) == limit
-
-
-def test_ollama_reads_the_whole_prompt_or_refuses_it(server, tmp_path):
-    server.is_ollama, server.context = True, 32_768
-    server.respond = lambda asked: f"{len(asked.text)} {asked.image == IMAGE} {asked.schema}"
-    client = ModelClient(server.openai(), tmp_path)
-    assert client.ask(question("x" * 9000, schema={"type": "string"})).text == "9000 True {'type': 'string'}"
-    too_long = client.ask(question("x" * 40_000))
-    assert (too_long.outcome, "longer than the context" in too_long.detail) == ("failed", True)
