@@ -24,7 +24,8 @@ _TASKS_PER_WORKER = 3  # in flight: enough to hide latency, few enough to bound 
 _LONE_ATTEMPTS = 2
 _IDLE_SECONDS = 120  # a notebook's next build finds its workers warm
 _WORKER_ENVIRONMENT = {
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "7e8",  # a worker that has loaded the OCR models has grown past the default
+    # A worker that grows by more is restarted. Large scans and the OCR models take a sound one to about 1.1 GB.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1.5e9",
     # Each worker has one core; libraries that start a thread a core would fight over them.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
     # Pillow keeps this many 16 MB blocks for the next image, instead of asking the system again.
