@@ -1,6 +1,7 @@
 """The whole build beside the baseline script, the image codec's floor and pagexml-hf, on the same real scans."""
 
 import argparse
+import os
 import random
 import shutil
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from measuring import HEADER, build, machine, measure, report, through_each_door
+from measuring import HEADER, Built, Usage, build, machine, measure, report, through_each_door
 from page_xml import write_page_xml
 from PIL import Image
 
@@ -25,6 +26,7 @@ BASELINE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff"}
 PAGEXML_HF_PAGES = 50  # on all of them it would take longer than the other runs together
 OTHER_FORMATS = {"tif": {"compression": "tiff_lzw"}, "png": {"compress_level": 1}}
 OTHER_FORMAT_PAGES = 12
+ROUNDS = 3
 
 Sample = tuple[Page, Path, Path]
 """A page, its annotation file and its scan."""
@@ -61,6 +63,19 @@ def lay_out(samples: list[Sample], originals: Path, as_page: Path) -> None:
         if number < PAGEXML_HF_PAGES:
             (as_page / image.name).hardlink_to(image)
             write_page_xml(page, image.name, as_page / "page" / f"{stem}.xml")
+
+
+def beside_the_floor(pages: Path, folder: Path, baseline: Path) -> tuple[Built, Usage]:
+    """The median run of each. They take turns, since either varies by a tenth from one minute to the next."""
+    builds, floors = [], []
+    for _ in range(ROUNDS):
+        shutil.rmtree(folder / "command", ignore_errors=True)
+        os.sync()
+        builds.append(build(folder / "command", pages))
+        floors.append(measure(sys.executable, baseline, pages, "--floor", cwd=folder))
+    builds.sort(key=lambda built: built.usage.cpu_seconds)
+    floors.sort(key=lambda usage: usage.cpu_seconds)
+    return builds[ROUNDS // 2], floors[ROUNDS // 2]
 
 
 def closeness_to_lanczos(scan: Path) -> float:
@@ -101,13 +116,14 @@ def main() -> None:
         pages, as_page = folder / "pages", folder / "as-page"
         lay_out(samples, pages, as_page)
         print(f"{len(samples)} of {len(found)} scans over {BOX} px; {machine()}\n\n{HEADER}", flush=True)
-        first, again = build(folder / "command", pages), build(folder / "command", pages)
+        first, floor = beside_the_floor(pages, folder, baseline)
+        again = build(folder / "command", pages)
         report(f"`churro-ds build --audit off`, {first.kept} pages kept", first.usage)
         report("Unchanged rebuild", again.usage)
         audited = report("With the audit", build(folder / "audited", pages, audit="on").usage)
         _, dagster = through_each_door(pages, folder)
         script = report("Baseline script", measure(sys.executable, baseline, pages, "baseline.parquet", cwd=folder))
-        floor = report("Codec floor", measure(sys.executable, baseline, pages, "--floor", cwd=folder))
+        report("Codec floor", floor)
         if arguments.pagexml_hf:
             command = arguments.pagexml_hf, as_page, "--local-only", "--output-dir", "pagexml-hf"
             environment = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
