@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Status
 
 from churro_ds.pipeline.pool import ClusterPool, Died
 from support import deadly
@@ -42,6 +42,9 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_rows_of_a_local_build(tm
         results = dict(ClusterPool(client).map(deadly.square_unless_thirteen, range(11, 15)))
         assert isinstance(results.pop(13), Died)
         assert results == {11: 121, 12: 144, 14: 196}
+        # Dask raises or hangs if a cluster closes while one of its workers is starting again.
+        client.wait_for_workers(2, timeout=120)
+        wait_until(lambda: all(nanny.process.status == Status.running for nanny in cluster.workers.values()))
     assert rows() == rows("local")
 
 
