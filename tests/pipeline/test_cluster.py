@@ -5,21 +5,29 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster, Status
 
 from churro_ds.pipeline.pool import ClusterPool, Died
-from support import deadly
 from support.builds import build, churro, rows, wait_until, write_corpus
 
 
+def started_workers(cluster):
+    return [nanny.pid for nanny in cluster.workers.values() if nanny.process.status == Status.running]
+
+
+@contextmanager
 def two_workers(**options):
-    return LocalCluster(
+    with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50, **options
-    )
+    ) as cluster:
+        yield cluster
+        # Dask raises or hangs if a cluster closes while one of its workers is starting again.
+        wait_until(lambda: len(cluster.scheduler.workers) == len(started_workers(cluster)) == 2)
 
 
 def test_a_cluster_that_loses_a_worker_midway_gives_the_rows_of_a_local_build(tmp_path):
@@ -38,14 +46,30 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_rows_of_a_local_build(tm
         killer.join()
         assert victim not in client.run(os.getpid).values()
         assert cluster.scheduler.n_tasks > 20
-
-        results = dict(ClusterPool(client).map(deadly.square_unless_thirteen, range(11, 15)))
-        assert isinstance(results.pop(13), Died)
-        assert results == {11: 121, 12: 144, 14: 196}
-        # Dask raises or hangs if a cluster closes while one of its workers is starting again.
-        client.wait_for_workers(2, timeout=120)
-        wait_until(lambda: all(nanny.process.status == Status.running for nanny in cluster.workers.values()))
     assert rows() == rows("local")
+
+
+def test_only_the_task_that_ends_every_worker_is_given_up(tmp_path):
+    def square_unless_thirteen(number):
+        if number == 13:
+            (tmp_path / f"doomed-{os.getpid()}").touch()
+            time.sleep(600)
+        return number * number
+
+    def kill_the_doomed():
+        """Only once they have started, since Dask does not replace a worker that dies sooner."""
+        for pid in started_workers(cluster):
+            if (mark := tmp_path / f"doomed-{pid}").exists():
+                mark.unlink()
+                os.kill(pid, 9)
+        return mapping.done()
+
+    with ThreadPoolExecutor(1) as thread, two_workers() as cluster, Client(cluster, set_as_default=False) as client:
+        mapping = thread.submit(dict, ClusterPool(client).map(square_unless_thirteen, range(11, 15)))
+        wait_until(kill_the_doomed)
+    results = mapping.result()
+    assert isinstance(results.pop(13), Died)
+    assert results == {11: 121, 12: 144, 14: 196}
 
 
 def test_a_malformed_scheduler_address_is_a_message(tmp_path):

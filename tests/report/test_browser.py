@@ -111,6 +111,7 @@ def test_a_curator_can_sort_filter_and_browse(browser_page, tmp_path):
     assert letter["x"] < digit["x"]
     tab.click("#corpora .expand >> text=han-long")
     tab.click("#corpora a:visible >> text=See a page")
+    tab.wait_for_selector("#samples .text:visible >> text=天地")
     first, second, next_line = places(0, 1, 3)
     assert second["y"] > first["y"] and next_line["x"] < first["x"]
 
