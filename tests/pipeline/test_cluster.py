@@ -21,9 +21,9 @@ def started_workers(cluster):
 
 
 @contextmanager
-def two_workers(**options):
+def two_workers():
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50, **options
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
     ) as cluster:
         yield cluster
         # Dask raises or hangs if a cluster closes while one of its workers is starting again.

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.correction.proposals import load_proposals
 from churro_ds.evaluation.exposure import read_record
-from support.builds import build, wait_until, write_page
+from support.builds import build, start, wait_until, write_page
 from support.datasets import evaluated, page, read_rows, run, write_dataset
 
 KRAKEN_PYTHON = os.environ.get("KRAKEN_PYTHON")
@@ -73,10 +73,10 @@ def write_ledger(folder, pages):
 def test_kraken_ends_with_a_command_that_is_killed_as_it_starts():
     program = "import sys, pathlib; from churro_ds.training.lines.ketos import Kraken; "
     program += "Kraken(pathlib.Path(sys.argv[1])).train(['--help'])"
-    with subprocess.Popen([sys.executable, "-c", program, KRAKEN_PYTHON], stdout=subprocess.PIPE) as command:
+    with start("python", "-c", program, KRAKEN_PYTHON) as command:
         wait_until(lambda: is_running_ketos(psutil.Process(command.pid)), command)
         command.kill()
-        assert command.stdout.read() == b""
+        assert command.stdout.read() == ""
 
 
 def is_running_ketos(command):
