@@ -18,7 +18,7 @@ from churro_ds.curation.schema import read_shard
 from churro_ds.curation.split_history import History
 from churro_ds.report.wording import some_of
 
-_MAX_VANISHED_SHARE = 0.2  # of a corpus. More is likelier an unmounted folder than a deletion
+_MAX_VANISHED_SHARE = 0.2  # of a corpus. More is likelier an unmounted folder than a deletion, unless it is one page
 _MOST_NAMED = 20
 _CONFIRM = "If they were removed on purpose, build once with --accept-vanished (the setting `accept_vanished`)."
 
@@ -86,7 +86,7 @@ def find_losses(
             losses[name] = cause
         elif not corpus.stages[0].kept:
             losses[name] = "No page can be read from its files any more."
-        elif len(vanished) > _MAX_VANISHED_SHARE * before[name] and not accept_vanished:
+        elif len(vanished) > max(1, _MAX_VANISHED_SHARE * before[name]) and not accept_vanished:
             losses[name] = f"{_describe_vanished(vanished, before[name])} {_CONFIRM}"
         elif vanished:
             warnings.append(f"Warning: {name}: {_describe_vanished(vanished, before[name])}")

@@ -222,6 +222,14 @@ def test_a_fifth_of_a_corpus_may_vanish_and_is_named(volumes):
     assert "vanished from its files since the last build: vol2/001.xml" in churro("build", "book", "--workers", 1)
 
 
+def test_one_page_may_be_deleted_from_the_smallest_corpus(tmp_path):
+    write_corpus(tmp_path / "leaves", 3)
+    churro("build", "leaves", "--workers", 1)
+    Path("leaves/001.xml").unlink()
+    assert "vanished from its files since the last build: 001.xml" in churro("build", "leaves", "--workers", 1)
+    assert len(rows()) == 2
+
+
 def test_renamed_and_dropped_pages_have_not_vanished(volumes):
     shutil.move("book/vol2", "book/second")
     assert "vanished" not in churro("build", "book", "--workers", 1)
