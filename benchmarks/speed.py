@@ -26,7 +26,7 @@ BASELINE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff"}
 PAGEXML_HF_PAGES = 50  # on all of them it would take longer than the other runs together
 OTHER_FORMATS = {"tif": {"compression": "tiff_lzw"}, "png": {"compress_level": 1}}
 OTHER_FORMAT_PAGES = 12
-ROUNDS = 3
+BUILDS = {"unaudited": "With `--audit off`", "audited": "`churro-ds build`", "aligned": "With plain text for XML"}
 
 Sample = tuple[Page, Path, Path]
 """A page, its annotation file and its scan."""
@@ -52,30 +52,46 @@ def large_scans(mirror: Path | None) -> list[Sample]:
     return samples
 
 
-def lay_out(samples: list[Sample], originals: Path, as_page: Path) -> None:
-    """Each annotation beside its scan under one stem, as the baseline needs; and again as PAGE for pagexml-hf."""
+def lay_out(samples: list[Sample], originals: Path, as_text: Path, as_page: Path) -> None:
+    """Each annotation beside its scan, as the baseline needs; then as plain text, and as PAGE for pagexml-hf."""
     originals.mkdir()
+    as_text.mkdir()
     (as_page / "page").mkdir(parents=True)
     for number, (page, annotation, scan) in enumerate(samples):
         stem = f"page{number:04}"
         shutil.copy(annotation, originals / f"{stem}.xml")
         image = Path(shutil.copy(scan, originals / f"{stem}{scan.suffix.lower()}"))
+        (as_text / image.name).hardlink_to(image)
+        (as_text / f"{stem}.txt").write_text(page.text, encoding="utf-8")
         if number < PAGEXML_HF_PAGES:
             (as_page / image.name).hardlink_to(image)
             write_page_xml(page, image.name, as_page / "page" / f"{stem}.xml")
 
 
-def beside_the_floor(pages: Path, folder: Path, baseline: Path) -> tuple[Built, Usage]:
-    """The median run of each. They take turns, since either varies by a tenth from one minute to the next."""
-    builds, floors = [], []
-    for _ in range(ROUNDS):
-        shutil.rmtree(folder / "command", ignore_errors=True)
-        os.sync()
-        builds.append(build(folder / "command", pages))
+def compare_with_baseline(pages: Path, as_text: Path, folder: Path, baseline: Path, rounds: int) -> Usage:
+    """Reports the median of each run, and gives the first. They take turns, since any varies by a tenth in a minute."""
+    builds: dict[str, list[Built]] = {name: [] for name in BUILDS}
+    floors, scripts = [], []
+    for _ in range(rounds):
+        for name, built in builds.items():
+            shutil.rmtree(folder / name, ignore_errors=True)
+            os.sync()
+            source = as_text if name == "aligned" else pages
+            built.append(build(folder / name, source, audit="off" if name == "unaudited" else "on"))
+            if name == "audited":
+                scripts.append(measure(sys.executable, baseline, pages, "baseline.parquet", cwd=folder))
         floors.append(measure(sys.executable, baseline, pages, "--floor", cwd=folder))
-    builds.sort(key=lambda built: built.usage.cpu_seconds)
-    floors.sort(key=lambda usage: usage.cpu_seconds)
-    return builds[ROUNDS // 2], floors[ROUNDS // 2]
+    medians = {name: sorted(each, key=lambda run: run.usage.seconds)[rounds // 2] for name, each in builds.items()}
+    for name, median in medians.items():
+        report(f"{BUILDS[name]}, {median.kept} pages kept", median.usage)
+    script = report("Baseline script", sorted(scripts, key=lambda usage: usage.seconds)[rounds // 2])
+    floor = report("Codec floor", sorted(floors, key=lambda usage: usage.seconds)[rounds // 2])
+    for name, median in medians.items():
+        print(
+            f"\n{BUILDS[name]}: {script.seconds / median.usage.seconds:.2f} times as fast as the baseline, at "
+            f"{median.usage.cpu_seconds / floor.cpu_seconds:.2f} times the floor's CPU. By stage: {median.stages()}."
+        )
+    return medians["unaudited"].usage
 
 
 def closeness_to_lanczos(scan: Path) -> float:
@@ -106,6 +122,8 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=425)
     parser.add_argument("--baseline", type=Path, default=ROOT.parent / "shared" / "bench" / "baseline.py")
     parser.add_argument("--pagexml-hf", default=shutil.which("pagexml-hf"), help="its command, if it is installed")
+    parser.add_argument("--rounds", type=int, default=3, help="of the builds, the baseline and the floor")
+    parser.add_argument("--brief", action="store_true", help="stop after those")
     arguments = parser.parse_args()
     baseline = arguments.baseline.resolve(strict=True)
 
@@ -113,29 +131,22 @@ def main() -> None:
     samples = random.Random(0).sample(found, min(arguments.pages, len(found)))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pages, as_page = folder / "pages", folder / "as-page"
-        lay_out(samples, pages, as_page)
+        pages, as_text, as_page = folder / "pages", folder / "as-text", folder / "as-page"
+        lay_out(samples, pages, as_text, as_page)
         print(f"{len(samples)} of {len(found)} scans over {BOX} px; {machine()}\n\n{HEADER}", flush=True)
-        first, floor = beside_the_floor(pages, folder, baseline)
-        again = build(folder / "command", pages)
-        report(f"`churro-ds build --audit off`, {first.kept} pages kept", first.usage)
-        report("Unchanged rebuild", again.usage)
-        audited = report("With the audit", build(folder / "audited", pages, audit="on").usage)
+        ours = compare_with_baseline(pages, as_text, folder, baseline, arguments.rounds)
+        if arguments.brief:
+            return
+        print(f"\n{HEADER}")
+        report("Unchanged rebuild", build(folder / "unaudited", pages).usage)
         _, dagster = through_each_door(pages, folder)
-        script = report("Baseline script", measure(sys.executable, baseline, pages, "baseline.parquet", cwd=folder))
-        report("Codec floor", floor)
         if arguments.pagexml_hf:
             command = arguments.pagexml_hf, as_page, "--local-only", "--output-dir", "pagexml-hf"
             environment = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
             report(f"pagexml-hf, {PAGEXML_HF_PAGES} of the pages", measure(*command, cwd=folder, env=environment))
         formats = list(in_other_formats(samples[-OTHER_FORMAT_PAGES:], folder, baseline))
 
-    ours = first.usage
-    print(f"\nCPU seconds by stage: {first.stages()}.")
-    print(f"The build costs {ours.cpu_seconds / floor.cpu_seconds:.2f} times the floor's CPU.")
-    print(f"It is {script.seconds / ours.seconds:.2f} times as fast as the baseline.")
-    print(f"With the audit it is {script.seconds / audited.seconds:.2f} times as fast.")
-    print(f"Dagster takes {dagster.seconds / ours.seconds:.2f} times as long as the command.")
+    print(f"\nDagster takes {dagster.seconds / ours.seconds:.2f} times as long as the command.")
     print(*formats, sep="\n")
     closeness = sorted(closeness_to_lanczos(scan) for _, _, scan in samples[:40])
     print(
