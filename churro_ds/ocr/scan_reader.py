@@ -158,14 +158,14 @@ class ScanReader:
             pixels, centrelines.scaled(*np.divide(self.size, 1024)), table[:, 6], table[:, 7], table[:, 8:]
         )
 
-    def detect_text(self, text: str) -> Detection:
+    def detect_text(self, text: str, *, may_be_sparse: bool = False) -> Detection:
         """At the least size that shows the lines of a page with this text, since the cost grows with the pixels."""
         letters, area = len(fold(text)), math.prod(self.size)
         pixels = round_pixels(min(_USUAL_PIXELS * (letters / _USUAL_LETTERS) ** 0.7, _MOST_FIRST_PIXELS, area))
         detection = self.detect(pixels, is_horizontal=not is_han(text))
         for closer in CLOSER[1:]:
             if (
-                detection.is_resolved(letters)
+                detection.is_resolved(0 if may_be_sparse else letters)
                 or detection.pixels >= area
                 or (not detection.is_found and self.is_blank())
             ):
