@@ -182,6 +182,12 @@ class Layout:
         return sparse.csr_array((weights, (sources, targets)), shape=(len(left),) * 2)
 
 
+def as_candidate(pixels: np.ndarray, line: Centrelines) -> Candidate | None:
+    """All the ink along a line whose place is known, if it has any."""
+    row = _straighten(pixels, 1, line)
+    return Candidate(row, row.runs[0, 0], row.runs[-1, 1], range(0), 0, True) if len(row.runs) else None
+
+
 def _link(centrelines: Centrelines) -> list[np.ndarray]:
     """The points of each row. A centreline goes on in the nearest one that starts at its level."""
     parts = np.split(
