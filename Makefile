@@ -30,6 +30,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/scale.py $(if $(EARLIER),--against $(EARLIER))
 	$(if $(PEERS),$(BIN)/python benchmarks/scoring_peers.py ../shared/language/pages.jsonl.gz $(PEERS))
 	$(if $(KRAKEN),$(BIN)/python benchmarks/line_export.py $(DATASET) $(KRAKEN))
+	$(if $(FONT),$(BIN)/python benchmarks/synthetic.py $(DATASET) $(FONT) $(TRDG))
 
 install: $(INSTALLED)
 

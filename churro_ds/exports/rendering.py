@@ -1,24 +1,33 @@
 """Drawing a line of text as a scan would show it, and the fonts that can draw it."""
 
 import os
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter, ImageFont, features
+import regex
+import uharfbuzz as hb
+from bidi import get_display
+from numpy.typing import NDArray
+from PIL import ImageFont
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.images.line_crops import encode_png
 
 _SUFFIXES = (".ttf", ".otf", ".ttc")
 _SYSTEM_FOLDERS = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
 )
-_SIZES = (26, 32, 38, 44)  # pixels to the em
+_SIZES = 26, 44  # pixels to the em
 _SYMBOLS_FOR_A = ("alpha", "a60")  # Symbol and Dingbats put other signs in the places of the Latin letters
+_RIGHT_TO_LEFT = regex.compile(r"([\u200c\u200d]*(?:[\p{bc=R}\p{bc=AL}][\p{M}\u200c\u200d]*)+)")
+_LETTER_WITH_MARKS = regex.compile(r"\P{M}\p{M}*")
+_NOISE_VALUES = 2**17  # few enough to stay in the processor's cache
 
 
 class Font(NamedTuple):
@@ -28,11 +37,6 @@ class Font(NamedTuple):
 
 def find_fonts(folder: Path | None) -> list[Font]:
     """Those in the folder, or else the system's. Only a broken one of the user's own is an error."""
-    if not features.check("raqm"):
-        raise ChurroError(
-            "Pillow cannot shape text here, so joined and right-to-left scripts would be drawn wrongly. "
-            "Install FriBiDi, as with `apt install libfribidi0` or `brew install fribidi`."
-        )
     folders = [folder] if folder else [Path(os.path.expanduser(name)) for name in _SYSTEM_FOLDERS]  # noqa: PTH111
     paths = (path for each in folders for path in ([each] if each.is_file() else sorted(each.rglob("*"))))
     fonts = []
@@ -46,47 +50,140 @@ def find_fonts(folder: Path | None) -> list[Font]:
 
 
 def _read_font(path: Path) -> Font:
-    from fontTools.ttLib import TTFont
-
     try:
-        ImageFont.truetype(path, _SIZES[0])
-        with path.open("rb") as file:
-            glyphs = TTFont(file, fontNumber=0, lazy=True).getBestCmap() or {}
-    except Exception as error:  # a damaged table can raise anything
+        ImageFont.truetype(path, _SIZES[0])  # HarfBuzz would take a damaged font, and draw nothing
+    except OSError as error:
         raise ChurroError(f"{path} is damaged, or is no scalable font: {error}. Remove it from --fonts.") from error
-    return Font(path, frozenset(() if glyphs.get(ord("a")) in _SYMBOLS_FOR_A else map(chr, glyphs)))
+    font = _load(path)
+    is_symbols = font.get_glyph_name(font.get_nominal_glyph(ord("a")) or 0) in _SYMBOLS_FOR_A
+    return Font(path, frozenset(() if is_symbols else map(chr, font.face.unicodes)))
 
 
 @lru_cache(maxsize=256)
-def _load(path: Path, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.RAQM)
+def _load(path: Path) -> hb.Font:
+    return hb.Font(hb.Face(hb.Blob.from_file_path(path)))
 
 
-def draw_line(text: str, font: Path, size: int, *, is_vertical: bool = False) -> Image.Image:
+def _buffer_of(text: str) -> hb.Buffer:
+    buffer = hb.Buffer()
+    buffer.add_str(text)
+    buffer.guess_segment_properties()
+    return buffer
+
+
+@cache
+def _script_of(character: str) -> str | None:
+    script: str | None = _buffer_of(character).script
+    return script
+
+
+def _split_scripts(text: str) -> Iterator[str]:
+    """Punctuation and marks stay with the letters before them."""
+    start, current = 0, None
+    for index, script in enumerate(map(_script_of, text)):
+        if script and script != current:
+            if current:
+                yield text[start:index]
+                start = index
+            current = script
+    if text:
+        yield text[start:]
+
+
+def _split_runs(text: str) -> Iterator[tuple[str, str]]:
+    """From left to right, each of one script and direction, and in the order in which it is typed."""
+    # Brackets come back mirrored, and they and digits are in the pieces that run from the left.
+    for index, piece in enumerate(_RIGHT_TO_LEFT.split(get_display(text))):
+        for run in _split_scripts(piece):
+            yield ("".join(_LETTER_WITH_MARKS.findall(run)[::-1]), "rtl") if index % 2 else (run, "ltr")
+
+
+def draw_line(
+    text: str,
+    path: Path,
+    size: float,
+    *,
+    is_vertical: bool = False,
+    stretch: float = 1,
+    slant: float = 0,
+    slope: float = 0,
+    word_space: float = 1,
+) -> NDArray[np.uint8]:
     """White on black, with no margin. A vertical line is rotated to start at the left, as its crop would be."""
-    face = _load(font, size)
-    left, top, right, bottom = map(int, face.getbbox(text, direction="ttb" if is_vertical else None))
-    # Pillow's box of a vertical line begins before its ink, so the ink is measured again.
-    ink = Image.new("L", (max(right - left, 1), max(bottom - top, 1) + size * is_vertical))
-    ImageDraw.Draw(ink).text((-left, -top), text, 255, face, direction="ttb" if is_vertical else None)
-    return ink.crop(ink.getbbox()).transpose(Image.Transpose.ROTATE_90) if is_vertical else ink
+    font, raster = _load(path), hb.RasterDraw()
+    scale, space = size / font.face.upem, font.get_nominal_glyph(ord(" "))
+    xx, yx, xy, yy = scale * stretch, scale * slope, scale * slant, scale
+    if is_vertical:
+        xx, yx, xy, yy = xy, yy, -xx, -yx
+    pen_x = pen_y = 0.0
+    for run, direction in ((run, "ttb") for run in _split_scripts(text)) if is_vertical else _split_runs(text):
+        buffer = _buffer_of(run)
+        buffer.direction, buffer.flags = direction, hb.BufferFlags.DO_NOT_INSERT_DOTTED_CIRCLE
+        hb.shape(font, buffer)
+        for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            x, y, glyph = pen_x + place.x_offset, pen_y + place.y_offset, info.codepoint
+            raster.transform = xx, yx, xy, yy, xx * x + xy * y, yx * x + yy * y
+            raster.draw_glyph(font, glyph)
+            pen_x += place.x_advance * (word_space if glyph == space else 1)
+            pen_y += place.y_advance
+    image = raster.render()
+    if image is None or not (box := image.extents).width:
+        raise ChurroError(f"{path} draws nothing for {text!r}. Give --fonts a folder without it.")
+    return np.frombuffer(image.buffer, np.uint8).reshape(box.height, box.stride)[::-1, : box.width]
 
 
-def render_line(text: str, font: Path, seed: int, *, is_vertical: bool = False) -> Image.Image:
+@cache
+def _make_noise() -> NDArray[np.float32]:
+    return np.random.default_rng(0).random(_NOISE_VALUES, np.float32) - np.float32(0.5)
+
+
+def _take_noise(count: int, chance: Random) -> NDArray[np.float32]:
+    """A slice of one table, which is quicker than new random numbers."""
+    noise = _make_noise()[chance.randrange(_NOISE_VALUES // 2) :][:count]
+    return noise if noise.size == count else np.resize(noise, count)
+
+
+def render_line(text: str, font: Path, seed: int, *, is_vertical: bool = False) -> NDArray[np.uint8]:
     """Stretched, skewed and blurred, with ink that has spread or worn, on grainy paper."""
     chance = Random(seed)
-    size, uniform = chance.choice(_SIZES), chance.uniform
-    ink = draw_line(text, font, size, is_vertical=is_vertical)
+    uniform = chance.uniform
+    size = uniform(*_SIZES)
+    ink = draw_line(
+        text,
+        font,
+        size,
+        is_vertical=is_vertical,
+        stretch=uniform(0.8, 1.2),
+        slant=uniform(-0.06, 0.06),
+        slope=uniform(-0.24, 0.24) / max(len(text), 8),
+        word_space=uniform(0.8, 2),
+    )
     left, top, right, bottom = (round(size * uniform(0.03, 0.3)) for _ in range(4))
-    stretch, slant, rise = uniform(0.8, 1.2), uniform(-0.06, 0.06), size * uniform(-0.12, 0.12)
-    width, height = round(ink.width * stretch) + left + right, ink.height + top + bottom + round(abs(rise))
-    matrix = 1 / stretch, slant, -left / stretch - slant * height / 2, rise / width, 1, -top - max(rise, 0)
-    ink = ink.transform((width, height), Image.Transform.AFFINE, matrix)
-    coverage = np.asarray(ink.filter(ImageFilter.BoxBlur(size * uniform(0.01, 0.03))), np.float32) / 255
-    noise = np.random.default_rng(seed).random(coverage.shape, np.float32) - 0.5
+    height, width = top + ink.shape[0] + bottom, left + ink.shape[1] + right
+    padded = np.zeros((height + 2, width), np.uint16)
+    padded[top + 1 : -bottom - 1, left:-right] = ink
+    # A 3 by 3 blur on the flat pixels, whose margins keep the rows apart. Pillow's takes several times as long.
+    centre, flat = chance.choice((1, 1, 2, 4)), padded.ravel()
+    flat[1:-1] = flat[:-2] + centre * flat[1:-1] + flat[2:]
+    blurred = flat[: -2 * width] + centre * flat[width:-width] + flat[2 * width :]
     # A low threshold thickens the strokes and a high one breaks them. A steep one is a black-and-white scan.
-    edge = coverage + noise * uniform(0, 0.35) - uniform(0.25, 0.55)
-    coverage = (edge * chance.choice((1.5, 2, 3, 20)) + 0.5).clip(0, 1)
     paper, dark = min(uniform(180, 290), 255), max(uniform(-30, 90), 0)
-    grey = paper - coverage * (paper - dark) + noise[::-1] * max(uniform(-15, 30), 0)
-    return Image.fromarray(grey.clip(0, 255).astype(np.uint8))
+    threshold, steepness = uniform(0.25, 0.55), chance.choice((1.5, 2, 3, 20)) * (dark - paper)
+    grey = blurred.astype(np.float32)
+    grey *= steepness / 255 / (centre + 2) ** 2
+    grey += _take_noise(grey.size, chance) * (steepness * uniform(0, 0.35))
+    grey += (paper + dark) / 2 - steepness * threshold
+    grey.clip(dark, paper, out=grey)
+    if (graininess := uniform(-15, 30)) > 0:
+        grey += _take_noise(grey.size, chance) * graininess
+        grey.clip(0, 255, out=grey)
+    return grey.astype(np.uint8).reshape(height, width)
+
+
+def write_lines(folder: Path, lines: Iterable[tuple[str, str, Path, int, bool]]) -> None:
+    """Each has its files' stem, and the arguments of `render_line`."""
+    for stem, text, font, seed, is_vertical in lines:
+        image = render_line(text, font, seed, is_vertical=is_vertical)
+        for suffix, data in ((".png", encode_png(image)), (".gt.txt", f"{text}\n".encode())):
+            with open(f"{folder}/{stem}{suffix}", "wb") as file:  # noqa: PTH123  pathlib would add a tenth
+                file.write(data)

@@ -3,6 +3,7 @@
 Its folder is replaced whole, and only while it holds nothing but what the last export wrote.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -198,10 +199,14 @@ def _replacing_export(folder: Path, kind: str) -> Iterator[Path]:
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    files = (path for path in sorted(folder.rglob("*")) if path.is_symlink() or not path.is_dir())
-    return {
-        path.relative_to(folder).as_posix(): path.lstat().st_size for path in files if path.name not in _SYSTEM_FILES
-    }
+    sizes = {}
+    with os.scandir(folder) as entries:  # several times as fast as pathlib, and there are two files for each line
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False):
+                sizes |= {f"{entry.name}/{name}": size for name, size in _sizes(Path(entry)).items()}
+            elif entry.name not in _SYSTEM_FILES:
+                sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
+    return sizes
 
 
 def _check_replaceable(folder: Path, kind: str) -> None:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, islice
 from pathlib import Path
 from random import Random
@@ -18,9 +18,8 @@ from churro_ds.curation.page import bounding_box
 from churro_ds.curation.provenance import Provenance
 from churro_ds.dataset.reader import Dataset, Example, hide_split_words, with_images
 from churro_ds.exports.pages import ExportCounts, file_stem
-from churro_ds.exports.rendering import Font, find_fonts, render_line
+from churro_ds.exports.rendering import Font, find_fonts, write_lines
 from churro_ds.exports.words import read_lexicon
-from churro_ds.images.line_crops import encode_png
 from churro_ds.pipeline.pool import Died, Pool
 from churro_ds.project.settings import SyntheticSettings
 from churro_ds.similarity.shingles import fold
@@ -133,34 +132,30 @@ def write_synthetic(
 ) -> ExportCounts:
     exported, lines, pages = ExportCounts(), enumerate(islice(text.choose(seed), count), 1), set[str]()
     folder.mkdir(parents=True, exist_ok=True)
+
+    @cache
+    def make_folder(language: str) -> str:
+        name = hide_split_words(file_stem(language))
+        (folder / name).mkdir(exist_ok=True)
+        return name
+
     with (folder / EXPORT_INDEX).open("wb") as index:
 
-        def next_batch() -> list[tuple[str, SyntheticLine]]:
+        def next_batch() -> list[tuple[str, str, Path, int, bool]]:
             batch = []
             for number, line in islice(lines, _BATCH):
                 name = f"synthetic_{number:07}"
-                stem = f"{hide_split_words(file_stem(line.source.language or 'und'))}/{name}"
+                stem = f"{make_folder(line.source.language or 'und')}/{name}"
                 row = {"file_name": f"{stem}.png", "text": line.text, "line_id": name, "font": line.font.name}
                 index.write(msgspec.json.encode(row | line.source.to_row()) + b"\n")
                 pages.add(line.source.example_id)
-                batch.append((stem, line))
+                batch.append((stem, line.text, line.font, line.seed, line.is_vertical))
             return batch
 
-        for batch, result in pool.map(partial(_write_batch, folder), iter(next_batch, [])):
+        for batch, result in pool.map(partial(write_lines, folder), iter(next_batch, [])):
             if isinstance(result, Died):
                 raise ChurroError("Rendering killed its worker. A font may be damaged: give --fonts others.")
             exported.rows += len(batch)
             advance(exported.rows)
     exported.pages = len(pages - {"lexicon"})
     return exported
-
-
-def _write_batch(folder: Path, batch: list[tuple[str, SyntheticLine]]) -> None:
-    for stem, line in batch:
-        try:
-            image = render_line(line.text, line.font, line.seed, is_vertical=line.is_vertical)
-        except OSError as error:
-            raise ChurroError(f"{line.font} is damaged: {error}. Give --fonts a folder without it.") from error
-        (folder / stem).parent.mkdir(exist_ok=True)
-        (folder / f"{stem}.png").write_bytes(encode_png(image))
-        (folder / f"{stem}.gt.txt").write_bytes(f"{line.text}\n".encode())

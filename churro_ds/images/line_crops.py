@@ -36,7 +36,7 @@ _WRITTEN_DOWNWARDS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\
 _MOST_SHEARED_DEGREES = 4
 _STEPS_AN_EDGE = np.linspace(0, 1, 8, endpoint=False)[:, None, None]
 _FILTER_UP = 2
-_COLOUR_TYPES = {"L": 0, "RGB": 2}
+_GREY, _RGB = 0, 2  # PNG's colour types
 
 
 class LineShape(NamedTuple):
@@ -89,16 +89,17 @@ def crop_line(image: Image.Image, shape: LineShape) -> Image.Image:
     return _straightened(*_levelled(patch, LineShape(shape.outline.clip(0, patch.size), shape.baseline), paper), paper)
 
 
-def encode_png(crop: Image.Image) -> bytes:
+def encode_png(crop: Image.Image | NDArray[np.uint8]) -> bytes:
     """Encode a grey or RGB image.
 
     Cutting and saving a page's lines takes twice as long with Pillow's encoder, which tries every filter on every row,
     and half as long again with zlib in place of isal.
     """
-    pixels = np.asarray(crop).reshape(crop.height, -1)
-    rows = np.column_stack([np.full(crop.height, _FILTER_UP, np.uint8), pixels])
+    height, width, *channels = (pixels := np.asarray(crop)).shape
+    pixels = pixels.reshape(height, -1)
+    rows = np.column_stack([np.full(height, _FILTER_UP, np.uint8), pixels])
     rows[1:, 1:] -= pixels[:-1]
-    header = png_chunk(b"IHDR", struct.pack(">2I5B", *crop.size, 8, _COLOUR_TYPES[crop.mode], 0, 0, 0))
+    header = png_chunk(b"IHDR", struct.pack(">2I5B", width, height, 8, _RGB if channels else _GREY, 0, 0, 0))
     body = png_chunk(b"IDAT", isal_zlib.compress(rows.tobytes(), 1))
     return b"\x89PNG\r\n\x1a\n" + header + body + png_chunk(b"IEND")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont, features
 
 from churro_ds.curation.page import rectangle
 from churro_ds.dataset.reader import Dataset
@@ -21,6 +21,7 @@ from support.datasets import page, read_rows, run, write_dataset
 SANS = Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf")
 SERIF = SANS.with_name("DejaVuSerif.ttf")  # it has no Hebrew
 HAN = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
+DEVANAGARI = Path("/usr/share/fonts/truetype/noto/NotoSerifDevanagari-Regular.ttf")
 FOLDER = Path("churro-ds-exports/synthetic")
 
 pytestmark = pytest.mark.skipif(not (SANS.exists() and HAN.exists()), reason="needs DejaVu and WenQuanYi")
@@ -75,10 +76,24 @@ def test_rare_letters_capitals_digits_and_the_lexicon_are_favoured():
     assert len(counts) == 4
 
 
-def test_arabic_is_joined_and_hebrew_runs_from_the_right():
-    assert draw_line("ببب", SANS, 40).width < 2 * draw_line("ب", SANS, 40).width
-    ink = np.asarray(draw_line("לםםםם", SANS, 40))
-    assert ink[1].argmax() > 0.75 * ink.shape[1]  # only the first letter is tall
+@pytest.mark.skipif(not features.check("raqm"), reason="Pillow needs FriBiDi to be the reference")
+@pytest.mark.parametrize(
+    ("text", "font"),
+    [
+        ("قال (سنة ١٩٢٣) لا 45.6 بِسْمِ", SANS),
+        ("می\u200cخواهم in (New York) ه\u200d", SANS),
+        ("see [שָׁלוֹם 12 עולם] ok", SANS),
+        ("(किं) धर्म क्षेत्रे क्\u200dष", DEVANAGARI),
+    ],
+)
+def test_lines_are_shaped_and_ordered_as_raqm_does_it(text, font):
+    if not font.exists():
+        pytest.skip(f"needs {font.name}")
+    expected = Image.new("L", (4000, 500))
+    ImageDraw.Draw(expected).text((50, 50), text, 255, ImageFont.truetype(font, 200))
+    images = expected, Image.fromarray(draw_line(text, font, 200))
+    theirs, ours = (np.asarray(each.crop(each.getbbox()).resize((300, 24), Image.Resampling.BOX)) for each in images)
+    assert np.abs(theirs.astype(int) - ours).max() < 128  # FreeType hints the outlines
 
 
 def test_vertical_pages_give_vertical_lines_that_start_at_the_left():
@@ -110,10 +125,8 @@ def test_bad_input_is_named_and_nothing_is_written(text, files, options, message
     assert not FOLDER.exists()
 
 
-def test_nothing_is_drawn_without_shaping(monkeypatch):
-    write_dataset(train=[page("a")])
-    monkeypatch.setattr("PIL.features.check", lambda _: False)
-    assert "FriBiDi" in export(status=1)
+def test_a_mark_without_a_letter_gets_no_dotted_circle():
+    assert draw_line("\u0301", SANS, 40).shape[0] < 12
 
 
 @pytest.mark.parametrize("text", ["տուն\r\ncafe\u0301\r\n", "word\tcount\nտուն\t3\ncafé\t1", "2\nտուն/AB\ncafé,7"])
