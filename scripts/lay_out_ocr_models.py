@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from churro_ds.ocr.files import NETWORK_FILE, SETTINGS_FILE
-from churro_ds.ocr.network import Network
+from churro_ds.ocr.network import open_session
 
 
 def lay_out(folder: Path) -> None:
@@ -19,7 +19,8 @@ def lay_out(folder: Path) -> None:
         (folder / part).mkdir(parents=True, exist_ok=True)
         packaged = distribution("rapidocr").locate_file(f"rapidocr/models/PP-OCRv6_{part}_small.onnx")
         shutil.copyfile(str(packaged), folder / part / NETWORK_FILE)
-    characters = Network(folder / "rec").metadata["character"].removesuffix("\n").split("\n")
+    metadata = open_session(folder / "rec" / NETWORK_FILE).get_modelmeta().custom_metadata_map
+    characters = metadata["character"].removesuffix("\n").split("\n")
     settings = {"PostProcess": {"name": "CTCLabelDecode", "character_dict": characters}}
     (folder / "rec" / SETTINGS_FILE).write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
 

@@ -44,7 +44,7 @@ from churro_ds.ocr.recognisers import RecogniserModel, Recognisers, stock_model
 from churro_ds.ocr.recognition import crop_line
 from churro_ds.pipeline.pool import Died, Pool
 
-METHOD = 3
+METHOD = 4
 """Raise it with any change to detection, decoding or post-correction that can change a reading, to renew saved ones."""
 
 TUNING_PAGES = 30  # of each language and type

@@ -3,7 +3,6 @@
 The probabilities have a row for each frame of the line and a column for each letter. Column 0 is CTC's blank.
 """
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ MAX_COST = 8.0
 
 _BEAM = 12
 _LEAST_PROBABILITY = math.exp(-MAX_COST)
+_LEAST_IN_BEAM = math.exp(-MAX_COST - 1)  # times the best prefix's probability
 _FLOOR = 1e-12  # keeps a logarithm finite
 
 
@@ -70,9 +70,11 @@ def log_likelihood(probabilities: Floats, labels: Sequence[int]) -> float:
 def _beam_search(frames: Floats) -> dict[tuple[int, ...], float]:
     """A prefix beam search. Each prefix has two probabilities: of ending in a blank, and of ending in its letter."""
     beam: list[tuple[tuple[int, ...], list[float]]] = [((), [1.0, 0.0])]
-    for frame in frames:
-        likely = np.flatnonzero(frame >= _LEAST_PROBABILITY)
-        choices = heapq.nlargest(_BEAM, zip(frame[likely].tolist(), likely.tolist(), strict=True))
+    likely: list[list[tuple[float, int]]] = [[] for _ in frames]
+    for place in np.flatnonzero(frames >= _LEAST_PROBABILITY).tolist():
+        frame, label = divmod(place, frames.shape[1])
+        likely[frame].append((frames.item(place), label))
+    for choices in (sorted(each, reverse=True)[:_BEAM] for each in likely):
         grown: defaultdict[tuple[int, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
         for prefix, (in_blank, in_letter) in beam:
             for probability, label in choices:
@@ -83,5 +85,6 @@ def _beam_search(frames: Floats) -> dict[tuple[int, ...], float]:
                     grown[*prefix, label][1] += in_blank * probability
                 else:
                     grown[*prefix, label][1] += (in_blank + in_letter) * probability
-        beam = heapq.nlargest(_BEAM, grown.items(), key=lambda item: sum(item[1]))
+        ranked = sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:_BEAM]
+        beam = [item for item in ranked if sum(item[1]) >= sum(ranked[0][1]) * _LEAST_IN_BEAM]
     return {prefix: sum(ends) for prefix, ends in beam}

@@ -34,7 +34,7 @@ class DetectedLine(NamedTuple):
 
 class Detector:
     def __init__(self, folder: Path) -> None:
-        self._network = Network(folder)
+        self._network = Network(folder, _MEAN, _SPREAD)
         if len(self._network.output_shape) != 4 or len(self.detect(draw_test_words())) not in (1, 2):
             raise DamagedModelError(self._network.path, "it does not find a plain line of text")
 
@@ -46,12 +46,9 @@ class Detector:
         """For each pixel of an image from `shrink`, the chance that it is in a line's core."""
         pixels = np.asarray(small)
         rows = max(1, _BAND_PIXELS // small.width // _STRIDE) * _STRIDE
-        bands = []
-        for top in range(0, small.height, rows):
-            start = max(0, top - _STRIDE)
-            band = self._network.run(pixels[start : top + rows + _STRIDE], _MEAN, _SPREAD)[0]
-            bands.append(band[top - start :][:rows])
-        return np.concatenate(bands)
+        tops = range(0, small.height, rows)
+        bands = dict(self._network.run([pixels[max(0, top - _STRIDE) : top + rows + _STRIDE] for top in tops]))
+        return np.concatenate([bands[index][0, min(top, _STRIDE) :][:rows] for index, top in enumerate(tops)])
 
 
 def shrink(image: Image.Image, pixels: int, squeeze: float = 1.0) -> Image.Image:

@@ -1,6 +1,8 @@
 """Where PaddlePaddle's models are: in a folder of the user's, or in the Hub's cache."""
 
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from churro_ds.common.errors import ChurroError, RunError, explaining_download
@@ -31,6 +33,11 @@ class DamagedModelError(RunError):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
 
+    @classmethod
+    def from_error(cls, path: Path, error: Exception) -> "DamagedModelError":
+        """From one of ONNX Runtime's, whose last clause gives the cause."""
+        return cls(path, str(error).strip().rpartition(":")[2].strip())
+
     def __str__(self) -> str:
         path, cause = self.args
         return (
@@ -49,6 +56,16 @@ class ModelFiles:
     @property
     def paths(self) -> list[Path]:
         return [self.detector / NETWORK_FILE, self.recogniser / NETWORK_FILE, self.recogniser / SETTINGS_FILE]
+
+
+@cache
+def has_gpu_provider() -> bool:
+    """Whether ONNX Runtime came with its CUDA provider. That changes readings a little, so cache keys need to know.
+
+    It is not imported to ask, which would take longer than a build with nothing to do.
+    """
+    spec = find_spec("onnxruntime")
+    return bool(spec and spec.origin and any(Path(spec.origin).parent.glob("capi/*onnxruntime_providers_cuda*")))
 
 
 def locate_models(folder: Path | None, *, offline: bool) -> ModelFiles:

@@ -21,6 +21,7 @@ from churro_ds.ocr.files import (
     SETTINGS_FILE,
     ModelFiles,
     ModelsUnavailableError,
+    has_gpu_provider,
     locate_models,
     locate_script_model,
 )
@@ -81,7 +82,9 @@ def resolve_name(name: str, folder: Path) -> str:
 
 
 def stock_model(files: ModelFiles) -> RecogniserModel:
-    return RecogniserModel("stock", str(files.recogniser), _digest(files.recogniser), _STOCK_SCRIPTS)
+    """It is quantised unless the GPU provider is installed."""
+    version = digest(_digest(files.recogniser), "float") if has_gpu_provider() else _digest(files.recogniser)
+    return RecogniserModel("stock", str(files.recogniser), version, _STOCK_SCRIPTS)
 
 
 def _digest(folder: Path) -> str:
@@ -189,8 +192,8 @@ class Recognisers:
         )
 
     def describe_installed(self) -> str:
-        """A digest of the script models and Tesseract's. Nothing is downloaded."""
-        versions = []
+        """A digest of the script models and Tesseract's, and of the provider. Nothing is downloaded."""
+        versions: list[object] = [has_gpu_provider()]
         for name in SCRIPT_MODELS.values():
             with suppress(ModelsUnavailableError):
                 versions.append(self._script_model(name, is_offline=True).version)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import regex
 import yaml
 from bidi import get_display
 from PIL import Image, ImageOps
@@ -20,13 +21,18 @@ from churro_ds.curation.language.scripts import script_of
 from churro_ds.layout.text_cues import Writing, writing_of
 from churro_ds.ocr.ctc import Word, read_words
 from churro_ds.ocr.detection import Quad
-from churro_ds.ocr.files import SETTINGS_FILE, DamagedModelError
-from churro_ds.ocr.network import TEST_WORDS, Floats, Network, draw_test_words
+from churro_ds.ocr.files import NETWORK_FILE, SETTINGS_FILE, DamagedModelError, has_gpu_provider
+from churro_ds.ocr.network import TEST_WORDS, Floats, Network, Pixels, draw_test_words
+from churro_ds.ocr.quantisation import MEAN, SPREAD, load_split_network
 from churro_ds.ocr.tesseract import run_tesseract
 
 LINE_HEIGHT = 48
 _WIDTHS = (16, 3200)  # the makers' longest line; a longer one is squeezed
 _FEWEST_LETTERS = 15  # of a script in an alphabet. Fewer are symbols or slips in the training text
+_WIDTH_STEP = 1.1  # lines are stretched to few widths for a GPU, which takes those of one width together
+_HAN = regex.compile(r"\p{Han}")
+_COMMON_HAN = 1500
+_HAN_MARGIN = 7.0  # the log of a ratio of probabilities
 _MARGIN = 8  # pixels
 _RAW_LINE = 13  # Tesseract's page segmentation mode
 _TESSERACT_OPTIONS = ("-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0")
@@ -64,7 +70,6 @@ class CtcRecogniser(Recogniser):
         return frozenset(script for script, count in counts.items() if count >= least)
 
     def read(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
-        """One at a time: on a CPU a batch is no faster, and a line's probabilities take megabytes."""
         return [self.decode(self.find_probabilities(crop), with_alternatives=with_alternatives) for crop in crops]
 
     def decode(self, probabilities: Floats, *, with_alternatives: bool = False) -> LineReading:
@@ -80,22 +85,57 @@ class CtcRecogniser(Recogniser):
 
 class PaddleRecogniser(CtcRecogniser):
     def __init__(self, folder: Path) -> None:
-        self._network = Network(folder)
-        self.alphabet = ("", *_read_characters(folder / SETTINGS_FILE), " ")
+        self._network = Network(folder, MEAN, SPREAD)
+        self.alphabet = _read_alphabet(folder / SETTINGS_FILE)
         if self._network.output_shape[-1] != len(self.alphabet):
             raise DamagedModelError(self._network.path, f"it does not fit the alphabet in {SETTINGS_FILE}")
 
     def find_probabilities(self, crop: Image.Image) -> Floats:
-        return self._network.run(np.asarray(_scale(crop).convert("RGB")), (0.5,) * 3, (0.5,) * 3)
+        return self._to_probabilities(next(self._network.run([_to_pixels(crop)]))[1])
+
+    def read(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
+        return self._read_pixels(list(map(_to_pixels, crops)), with_alternatives)
+
+    def _read_pixels(self, lines: list[Pixels], with_alternatives: bool) -> list[LineReading]:
+        readings = {
+            index: self.decode(self._to_probabilities(output), with_alternatives=with_alternatives)
+            for index, output in self._network.run(lines)
+        }
+        return [readings[index] for index in range(len(lines))]
+
+    def _to_probabilities(self, output: Floats) -> Floats:
+        return output
 
 
 class StockRecogniser(PaddleRecogniser):
-    """PP-OCRv6."""
+    """PP-OCRv6. Its alphabet ends with 14,000 rare Han characters, whose columns are left out where there is none."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
+        alphabet = _read_alphabet(folder / SETTINGS_FILE)
+        split = load_split_network(folder / NETWORK_FILE, len(alphabet))
+        self._network = Network(folder, MEAN, SPREAD, split.encoder)
+        layer = np.frombuffer(split.output_layer, np.float32).reshape(len(alphabet), -1)
+        is_han = np.array([_HAN.match(letter) is not None for letter in alphabet])
+        others, han = np.flatnonzero(~is_han), np.flatnonzero(is_han)
+        # Training has moved the weights of the common characters furthest from the rest.
+        weights = layer[han, :-1]
+        spread = np.linalg.norm(weights - weights.sum(axis=0) / max(len(han), 1), axis=1)
+        order = np.concatenate((others, han[np.argsort(-spread, kind="stable")]))
+        self.alphabet, self._output_layer = tuple(alphabet[label] for label in order), layer[order]
+        self._common_han = slice(len(others), len(others) + _COMMON_HAN)
         if self.read([draw_test_words()])[0].text.replace(" ", "") != TEST_WORDS.replace(" ", ""):
             raise DamagedModelError(self._network.path, "it cannot read a plain line of text")
+
+    def _to_probabilities(self, output: Floats) -> Floats:
+        """Where a rare character stands, a common one that looks like it scores well too."""
+        features = np.pad(output, ((0, 0), (0, 1)), constant_values=1)
+        logits = features @ self._output_layer[: self._common_han.stop].T
+        if (logits[:, self._common_han] > logits.max(axis=1, keepdims=True) - _HAN_MARGIN).any():
+            logits = features @ self._output_layer.T
+        logits -= logits.max(axis=1, keepdims=True)
+        probabilities: Floats = np.exp(logits, out=logits)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
 
 
 class TesseractRecogniser(Recogniser):
@@ -136,10 +176,17 @@ def _scale(crop: Image.Image) -> Image.Image:
     return crop.resize((width, LINE_HEIGHT), Image.Resampling.BILINEAR)
 
 
-def _read_characters(path: Path) -> list[str]:
+def _to_pixels(crop: Image.Image) -> Pixels:
+    line = _scale(crop)
+    if has_gpu_provider():
+        line = line.resize((round(_WIDTH_STEP ** round(math.log(line.width, _WIDTH_STEP))), line.height))
+    return np.asarray(line.convert("RGB"))
+
+
+def _read_alphabet(path: Path) -> tuple[str, ...]:
     try:
         # The base loader keeps every scalar a string, where `~`, `=` and the digits would be typed.
-        return list(yaml.load(path.read_bytes(), yaml.CBaseLoader)["PostProcess"]["character_dict"])
+        return ("", *yaml.load(path.read_bytes(), yaml.CBaseLoader)["PostProcess"]["character_dict"], " ")
     except (yaml.YAMLError, KeyError, TypeError) as error:
         raise DamagedModelError(path, "it has no alphabet under PostProcess, character_dict") from error
 

@@ -31,7 +31,7 @@ class TrainedRecogniser(CtcRecogniser):
         description = decode_versioned(path.read_bytes(), _Description, str(path), _ADVICE)
         self.alphabet, self._height = tuple(description.alphabet), description.height
         try:
-            self._network = Network(folder)
+            self._network = Network(folder, mean=[1], spread=[-1])
         except DamagedModelError as error:
             raise ChurroError(f"{folder / NETWORK_FILE} is missing or damaged. {_ADVICE}") from error
 
@@ -40,4 +40,4 @@ class TrainedRecogniser(CtcRecogniser):
         width = int(np.clip(crop.width * self._height / crop.height, 1, _LONGEST_LINE * self._height))
         grey = crop.convert("L").resize((width, self._height), Image.Resampling.LANCZOS)
         padded = np.pad(np.asarray(grey), ((0, 0), (PADDING, PADDING)), constant_values=255)
-        return self._network.run(padded[..., None], mean=[1], spread=[-1])
+        return next(self._network.run([padded[..., None]]))[1]
