@@ -97,44 +97,63 @@ def quantile(values: NDArray[np.floating], share: float) -> float:
 
 def trace_polygons(polygons: dict[int, Reals]) -> Centrelines:
     """Each polygon is cut across at even steps, and the middle of each cut is a point of the line with its key."""
-    parts = []
-    for line, polygon in polygons.items():
-        corner = polygon.min(axis=0)
-        width, height = (polygon.max(axis=0) - corner).tolist()
-        is_vertical = height > _STEEP * width
-        length, extent = (height, width) if is_vertical else (width, height)
-        if min(length, extent) < 1:
-            continue
-        closed = np.concatenate((polygon, polygon[:1])).T[:: -1 if is_vertical else 1]
-        (along, across), (next_along, next_across) = closed[:, :-1], closed[:, 1:]
-        # The area is no guide to the height where the sides cross, as Transkribus's often do.
-        thickness = max(abs(along @ next_across - across @ next_along) / 2 / length, extent / 4)
-        count = int(min(max(_POINTS_PER_HEIGHT * length / thickness, 1), _MOST_POINTS))
-        cuts = corner[int(is_vertical)] + (np.arange(count)[:, None] + 0.5) * length / count
-        is_crossed = (along <= cuts) != (next_along <= cuts)
-        crossings = across + (cuts - along) * (next_across - across) / np.where(is_crossed, next_along - along, 1)
-        low, high = np.where(is_crossed, crossings, np.inf).min(1), np.where(is_crossed, crossings, -np.inf).max(1)
-        # Outlines wave around ascenders and descenders, and the line within them does not.
-        xy = np.column_stack((cuts, ndimage.uniform_filter1d((low + high) / 2, _SMOOTHING, mode="nearest")))
-        constants = (
-            np.full(count, value) for value in (max((high - low).sum() / count, 1.0), length / count, is_vertical)
-        )
-        parts.append((xy[:, ::-1] if is_vertical else xy, np.full(count, line), *constants))
-    return _join(parts)
+    if not polygons:
+        return _join([])
+    # All polygons go through each step together, since NumPy's calls cost more than their work here.
+    points, sides = np.concatenate(list(polygons.values())), np.array([len(each) for each in polygons.values()])
+    owner, firsts = np.repeat(np.arange(len(sides)), sides), np.cumsum(sides) - sides
+    corners = np.minimum.reduceat(points, firsts)
+    widths, heights = (np.maximum.reduceat(points, firsts) - corners).T
+    is_vertical = heights > _STEEP * widths
+    length, extent = np.where(is_vertical, (heights, widths), (widths, heights))
+    start = np.where(is_vertical, corners[:, 1], corners[:, 0])
+    following = firsts[owner] + (_positions(sides) + 1) % sides[owner]
+    along, across = np.where(is_vertical[owner], points.T[::-1], points.T)
+    area = np.abs(np.bincount(owner, along * across[following] - across * along[following])) / 2
+    is_kept, length = np.minimum(length, extent) >= 1, np.maximum(length, 1)
+    # The area is no guide to the height where the sides cross, as Transkribus's often do.
+    thickness = np.maximum(area / length, np.maximum(extent, 1) / 4)
+    counts = (_POINTS_PER_HEIGHT * length / thickness).clip(1, _MOST_POINTS).astype(np.intp) * is_kept
+    line, position, step = np.repeat(np.arange(len(sides)), counts), _positions(counts), length / counts.clip(1)
+    cuts, first_cuts = start[line] + (position + 0.5) * step[line], np.cumsum(counts) - counts
+
+    passed = np.ceil((along - start[owner]) / step[owner] - 0.5).clip(0, counts[owner]).astype(np.intp)  # cuts
+    crossed = np.abs(passed[following] - passed)
+    side = np.repeat(np.arange(len(points)), crossed)
+    cut = (first_cuts[owner] + np.minimum(passed, passed[following]))[side] + _positions(crossed)
+    slope = (across[following] - across)[side] / (along[following] - along)[side]
+    crossings = across[side] + (cuts[cut] - along[side]) * slope
+    low, high = np.full(len(cuts), np.inf), np.full(len(cuts), -np.inf)
+    np.minimum.at(low, cut, crossings)
+    np.maximum.at(high, cut, crossings)
+    # Outlines wave around ascenders and descenders, and the line within them does not.
+    around = (position[:, None] + np.arange(_SMOOTHING) - _SMOOTHING // 2).clip(0, counts[line, None] - 1)
+    xy = np.column_stack((cuts, ((low + high) / 2)[first_cuts[line, None] + around].mean(axis=1)))
+    height = np.maximum(np.bincount(line, high - low, len(sides)) / counts.clip(1), 1)
+    xy = np.where(is_vertical[line, None], xy[:, ::-1], xy)
+    return Centrelines(xy, np.array(list(polygons))[line], height[line], step[line], is_vertical[line])
+
+
+def _positions(sizes: Indices) -> Indices:
+    """Of each member within its group, for groups of these sizes."""
+    return np.asarray(np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes))
 
 
 def trace_cores(cores: Mask) -> Centrelines:
     """From the detector's map, in its pixels. Cutting across the cores keeps apart two lines that touch."""
-    labels, _ = ndimage.label(cores)
+    labels, cores_found = ndimage.label(cores)
     rows, columns = (
-        np.bincount(labels[:, 1:][cores[:, 1:] & ~cores[:, :-1]], minlength=labels.max() + 1),
-        np.bincount(labels[1:][cores[1:] & ~cores[:-1]], minlength=labels.max() + 1),
+        np.bincount(labels[:, 1:][cores[:, 1:] & ~cores[:, :-1]], minlength=cores_found + 1),
+        np.bincount(labels[1:][cores[1:] & ~cores[:-1]], minlength=cores_found + 1),
     )
     runs_down = rows > _STEEP * columns
     parts, lines = [], 0
     for is_vertical in (False, True):
-        chosen = cores & (runs_down == is_vertical)[labels]
-        cuts = (chosen if is_vertical else chosen.T)[_CORE_STEP // 2 :: _CORE_STEP]
+        is_chosen = runs_down == is_vertical
+        is_chosen[0] = False  # the background
+        if not is_chosen.any():
+            continue
+        cuts = is_chosen[(labels if is_vertical else labels.T)[_CORE_STEP // 2 :: _CORE_STEP]]
         edges = np.diff(cuts.astype(np.int8), axis=1, prepend=0, append=0)
         (cut, start), (_, stop) = np.nonzero(edges == 1), np.nonzero(edges == -1)
         middle = (start + stop - 1) // 2

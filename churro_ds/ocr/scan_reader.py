@@ -76,7 +76,7 @@ class Measurements(Struct):
     snippets: dict[str, Snippet] = {}
     lines: dict[str, str] = {}
     is_blank: bool | None = None
-    measures: dict[str, float] = {}
+    measures: dict[str, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class ScanReader:
         squeeze = _SQUEEZE if is_horizontal else 1.0
         key, known = f"{pixels} {squeeze}", self.measurements.detections
         if key not in known:
-            known[key] = zlib.compress(self._detect(pixels, squeeze).astype("<f2").T.tobytes())
+            known[key] = zlib.compress(self._detect(pixels, squeeze).astype("<f2").T.tobytes(), 1)
         table = np.frombuffer(zlib.decompress(known[key]), "<f2").reshape(11, -1).T.astype(np.float64)
         line = np.cumsum(table[:, 2]).astype(np.intp)
         centrelines = Centrelines(table[:, :2], line, table[:, 3], table[:, 4], table[:, 5] > 0)
@@ -219,11 +219,14 @@ class ScanReader:
             known.update(zip(wanted, (reading.text for reading in readings), strict=True))
         return [known[key] for key in keys]
 
-    def measure(self, name: str, quads: list[Coords], function: Callable[[list[Image.Image]], float]) -> float:
-        """A stage's own measure of some crops. `name` must change with the function's code."""
-        key, known = f"{name} {quads}", self.measurements.measures
+    def measure(self, function: Callable[[Image.Image], bytes], *inputs: object) -> bytes:
+        """A stage's own measure of the image. `inputs` are all else that it depends on, but for its module's code."""
+        key, known = (
+            digest(module_version(function.__module__), function.__qualname__, inputs),
+            self.measurements.measures,
+        )
         if key not in known:
-            known[key] = function([crop_line(self._image, quad) for quad in quads])
+            known[key] = function(self._image)
         return known[key]
 
     def is_blank(self) -> bool:

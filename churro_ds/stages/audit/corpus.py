@@ -99,7 +99,8 @@ def weigh_mismatches(surveys: Mapping[str, AuditSurvey]) -> dict[str, Verdict]:
         verdict = survey.verdict
         tried.update(groups(survey) * (verdict.is_aligned or verdict.mismatch in ("layout", "unread", "undecided")))
         aligned.update(groups(survey) * verdict.is_aligned)
-        read.update(groups(survey) * (verdict.checked == "words" and verdict.mismatch not in ("words", "unread")))
+        is_read = verdict.checked == "words" and verdict.mismatch not in ("words", "unread")
+        read.update(groups(survey) * (is_read or verdict.is_reading_spared))
 
     def weigh(survey: AuditSurvey) -> Verdict:
         verdict, (book, kind) = survey.verdict, groups(survey)

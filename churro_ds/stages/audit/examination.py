@@ -1,4 +1,4 @@
-"""Comparing one page with its scan. A clean page needs one detection and a few words read; others need more."""
+"""Comparing one page with its scan. A clean page needs little of the networks, and any doubt brings a closer look."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from churro_ds.curation.page import Alignment, Checked, Page
 from churro_ds.ocr.alignment.page import align_page
 from churro_ds.ocr.centrelines import Centrelines
 from churro_ds.ocr.scan_reader import CLOSER, Detection, ScanReader, round_pixels
+from churro_ds.stages.audit.ink import has_matching_shapes, has_stray_ink
 from churro_ds.stages.audit.omissions import Omission, find_uncovered
 from churro_ds.stages.audit.outline_fit import (
     FAIR_FIT,
@@ -30,6 +31,7 @@ _LINE_PIXELS = 12.2  # the detector finds nothing once lines are under 10 px hig
 _EXACT_FIT = 0.95  # the next page of a printed book often fits nearly as well
 _FEWEST_LETTERS = 40  # a blank scan may well have a folio number or a remark as its text
 _MOST_ACROSS = 0.1  # of the writing on a scan that lies on its side: a credit line or a shelf mark
+_MOSTLY_ACROSS = 0.3  # a page with less than this running down
 _STRIPS_AGAINST_A_TURN = 6
 _SURPLUS_LINES, _SURPLUS_SHARE = 3, 0.18  # less text than this may be writing that the detector missed
 
@@ -59,12 +61,13 @@ class Examination:
     fault: Fault | None = None
     omission: Omission | None = None
     is_aligned: bool = False
+    is_reading_spared: bool = False
 
 
 def examine(page: Page, reader: ScanReader) -> Examination:
     outlines = None if page.alignment else trace_outlines([line for line in page.lines() if line.text])
     if outlines:
-        return _examine_outlined(page, reader, outlines)
+        return _examine_quickly(page, reader, outlines) or _examine_outlined(page, reader, outlines)
     return _examine_aligned(page if page.alignment else align_page(page, reader), reader)
 
 
@@ -133,6 +136,40 @@ def _has_surplus(text: Transcription, placed: Centrelines, writing: Centrelines)
     return surplus > max(_SURPLUS_LINES * placed.line_length, _SURPLUS_SHARE * expected)
 
 
+def _examine_quickly(page: Page, reader: ScanReader, outlines: Centrelines) -> Examination | None:
+    """For a page whose outlines plainly hold their texts. It gives None at any sign of a fault."""
+    placement, texts = declared_placement(page, reader.size), [line.text for line in page.lines() if line.text]
+    fit = Fit(placement, placement.place(outlines, reader.size), 1)
+    if not reader.is_stock or fit.outlines.is_vertical.mean() >= _MOSTLY_ACROSS:
+        return None
+    if measure_shift(fit.outlines, texts).is_suspected or not has_matching_shapes(reader, fit.outlines, texts):
+        return None
+    text, omission = _transcription(page, reader), Omission(1)
+    if has_stray_ink(reader, fit.outlines, _least_pixels(fit.outlines, reader)):
+        writing, fits = _detect_and_fit(page, reader, text, outlines)
+        if choose_by_layout(fits) is not fits[0] or fits[0].score < FAIR_FIT:
+            return None
+        found = find_uncovered(writing, fit.outlines, SpotCheck(reader, text, iter(())), may_read=False)
+        if not found or _may_be_small_print(found, fit, writing.centrelines):
+            return None
+        omission = found
+    else:
+        ones = np.ones(len(fit.outlines))
+        writing = Detection(0, fit.outlines, ones, ones, ones)
+    # Half of all Latin hands cannot be read, and it takes three strips to learn that.
+    if page.document_type != "print" and page.script in ("Latn", "Latf"):
+        return Examination(writing, "layout", fit=fit, omission=omission, is_reading_spared=True)
+    sample = _sample(page, reader, text, writing.centrelines[~writing.centrelines.is_vertical], fit, Shift())
+    if sample.is_flipped or sample.doubted(fit.outlines):
+        return None
+    return Examination(writing, "words" if sample.on_page() >= SURE / 2 else "layout", sample, 0, fit, None, omission)
+
+
+def _least_pixels(placed: Centrelines, reader: ScanReader) -> int:
+    """At which the detector finds lines as high as the outlines."""
+    return round_pixels(math.prod(reader.size) * min(1, _LINE_PIXELS / placed.line_height) ** 2)
+
+
 def _examine_outlined(page: Page, reader: ScanReader, outlines: Centrelines) -> Examination:
     text = _transcription(page, reader)
     writing, fits = _detect_and_fit(page, reader, text, outlines)
@@ -168,10 +205,9 @@ def _detect_and_fit(
 ) -> tuple[Detection, list[Fit]]:
     """The writing, at the least size that shows lines as high as the outlines, and how those might lie on it."""
     area, placed = math.prod(reader.size), declared_placement(page, reader.size).place(outlines, reader.size)
-    least = round_pixels(area * min(1, _LINE_PIXELS / placed.line_height) ** 2)
     for closer in CLOSER:
-        pixels = int(least * closer)
-        writing = reader.detect(pixels, is_horizontal=bool(placed.is_vertical.mean() < 0.3 and closer == 1))
+        pixels = int(_least_pixels(placed, reader) * closer)
+        writing = reader.detect(pixels, is_horizontal=bool(placed.is_vertical.mean() < _MOSTLY_ACROSS and closer == 1))
         fits = try_placements(page, outlines, writing.centrelines, reader.size)
         if choose_by_layout(fits).score >= GOOD_FIT or writing.is_resolved(len(text.whole)) or pixels >= area * 2:
             break

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 from rapidfuzz.fuzz import ratio
 
-from churro_ds.common.code_versions import module_version
 from churro_ds.curation.page import Coords, Finding, Line, Page, Region, has_same_shape, rectangle
 from churro_ds.ocr.alignment.page import align_page
 from churro_ds.ocr.centrelines import Reals, Size, as_points, rotate_points
@@ -18,7 +17,7 @@ from churro_ds.stages.audit.examination import Examination, Fault, examine
 from churro_ds.stages.audit.omissions import Omission
 from churro_ds.stages.audit.outline_fit import Placement, declared_placement, scan_size
 from churro_ds.stages.audit.spot_check import spread_strips
-from churro_ds.stages.audit.typeface import score_blackletter
+from churro_ds.stages.audit.typeface import measure_blackletter
 from churro_ds.stages.audit.verdicts import (
     OFF_BY_ONE,
     OUTLINES_OFF,
@@ -94,6 +93,7 @@ def _judge(page: Page, reader: ScanReader) -> Verdict:
         has_false_outlines=has_false_outlines,
         blackletter=_score_typeface(page, seen, reader),
         is_aligned=seen.is_aligned,
+        is_reading_spared=seen.is_reading_spared,
         mismatch="" if seen.is_aligned else _MISMATCHES.get(seen.fault, ""),
     )
 
@@ -158,4 +158,4 @@ def _score_typeface(page: Page, seen: Examination, reader: ScanReader) -> float 
     centrelines = seen.writing.centrelines
     strips = islice(spread_strips(centrelines[centrelines.is_vertical == bool(seen.turn % 180)]), _TYPEFACE_STRIPS)
     quads = [strip.quad(is_flipped=seen.turn >= 180) for strip in strips]
-    return reader.measure(module_version(score_blackletter.__module__), quads, score_blackletter) if quads else None
+    return measure_blackletter(reader, quads) if quads else None

@@ -128,7 +128,10 @@ class Omission:
     rows: tuple[DetectedRow, ...] = ()
 
 
-def find_uncovered(writing: Detection, outlines: Centrelines, sample: SpotCheck) -> Omission | None:
+def find_uncovered(
+    writing: Detection, outlines: Centrelines, sample: SpotCheck, *, may_read: bool = True
+) -> Omission | None:
+    """None where it cannot be told."""
     is_covered = _find_covered(writing.centrelines, outlines)
     if not is_covered.any():
         return None
@@ -138,6 +141,8 @@ def find_uncovered(writing: Detection, outlines: Centrelines, sample: SpotCheck)
     )
     rows = _discount_unoutlined(rows, outlines, sample.text.lines)
     if is_major(rows, body, outlines.line_length) or total_length(rows) > 0.1 * body.length:
+        if not may_read:
+            return None
         rows = _keep_words(rows, outlines, sample)
     # The detector misses faint lines, and those that have outlines are known to be there.
     covered = max(body.length, outlines.length)

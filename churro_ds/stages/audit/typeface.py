@@ -13,7 +13,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from churro_ds.ocr.scan_reader import frame_letters
+from churro_ds.curation.page import Coords
+from churro_ds.ocr.recognition import crop_line
+from churro_ds.ocr.scan_reader import ScanReader, frame_letters
 
 Floats = NDArray[np.float32]
 
@@ -53,3 +55,7 @@ def score_blackletter(crops: Iterable[Image.Image]) -> float:
     model = _load_model()
     counts = np.array([count_shapes(cut_patches(crop), model["shapes"]) for crop in crops])
     return round(float(np.median(counts @ model["weights"] + model["bias"])), 2)
+
+
+def measure_blackletter(reader: ScanReader, quads: list[Coords]) -> float:
+    return float(reader.measure(lambda image: b"%f" % score_blackletter(crop_line(image, q) for q in quads), quads))

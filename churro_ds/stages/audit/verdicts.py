@@ -34,6 +34,7 @@ class Verdict(Struct, frozen=True, array_like=True, gc=False):
     has_false_outlines: bool = False
     blackletter: float | None = None  # the log of the odds, for print in Latin letters
     is_aligned: bool = False  # it came without polygons, and its text matches the scan
+    is_reading_spared: bool = False  # the shapes of its lines left no doubt
     mismatch: Mismatch = ""
     by_stock: "Verdict | None" = None  # without the recogniser that found a fault, where that is not PP-OCRv6
 
