@@ -123,9 +123,11 @@ def main() -> None:
             counts[group, "line breaks"]["ms"] += round(1000 * (cpu_seconds() - started))
             counts[group, "line breaks"] += (count := count_right(aligned, page))
             if options.verbose:
-                print(page.id, group, dict(count), aligned.alignment, flush=True)
+                print(page.id, group, dict(count), aligned.alignment and aligned.alignment.is_match, flush=True)
             if options.reflow and group.startswith("Latn"):
-                counts[group, "reflowed"] += count_right(align_page(reflowed(page), reader), page)
+                counts[group, "reflowed"] += (count := count_right(align_page(reflowed(page), reader), page))
+                if options.verbose:
+                    print("  reflowed", dict(count), flush=True)
             if not options.faults:
                 continue
             others = [
@@ -162,7 +164,9 @@ def main() -> None:
         }
         caught = [page for page, verdict in verdicts.items() if verdict.findings or verdict.drop or verdict.turn]
         print(f"{group}, {fault}: {len(caught)} of {len(verdicts)} flagged, dropped or turned")
-        if options.verbose and fault == "none":
+        if options.verbose and fault != "none":
+            print("  missed:", *sorted(verdicts.keys() - caught))
+        elif options.verbose:
             print(
                 *(
                     f"  {page} {verdicts[page].turn} {[each.detail for each in verdicts[page].findings]}"

@@ -30,8 +30,9 @@ class Row:
     y: Reals  # of the middle of the small letters
     height: float
     x_height: float
-    ink: Reals  # three profiles: above, within and below the small letters
     is_inked: Mask
+    ink: Reals  # the strip
+    small_letters: tuple[int, int]  # their rows in it
 
     @cached_property
     def runs(self) -> np.ndarray:
@@ -64,13 +65,13 @@ class Candidate:
         return float(self.row.x[self.stop - 1])
 
     @cached_property
-    def ink(self) -> Reals:
-        return self.row.ink[:, self.start : self.stop][:, self.row.is_counted[self.start : self.stop]]
+    def columns(self) -> np.ndarray:
+        return self.start + np.flatnonzero(self.row.is_counted[self.start : self.stop])
 
     @cached_property
     def length(self) -> float:
         span = np.hypot(self.right - self.left, self.row.y[self.stop - 1] - self.row.y[self.start])
-        return float(span * self.ink.shape[1] / (self.stop - self.start)) + 1
+        return float(span * len(self.columns) / (self.stop - self.start)) + 1
 
     def joined(self, other: "Candidate") -> "Candidate | None":
         """With a fragment to its right that the detector put in another row, if that is what `other` is."""
@@ -78,11 +79,13 @@ class Candidate:
         height = max(self.row.height, other.row.height)
         if other.left < self.right - height or abs(other.row.y[other.start] - self.row.y[self.stop - 1]) > 0.7 * height:
             return None
-        x, y, ink, is_inked = (
+        x, y, is_inked, ink = (
             np.concatenate((getattr(self.row, name)[..., one], getattr(other.row, name)[..., two]), axis=-1)
-            for name in ("x", "y", "ink", "is_inked")
+            for name in ("x", "y", "is_inked", "ink")
         )
-        return replace(self, row=Row(x, y, height, self.row.x_height, ink, is_inked), start=0, stop=len(x))
+        return replace(
+            self, row=replace(self.row, x=x, y=y, height=height, is_inked=is_inked, ink=ink), start=0, stop=len(x)
+        )
 
     def spine(self) -> Reals:
         """A few points along its middle."""
@@ -244,11 +247,8 @@ def _straighten(pixels: np.ndarray, reduction: int, line: Centrelines) -> Row:
         darkest[start:stop] = max(quantile(darkness[8:-8, start:stop], 0.96), 8)
     ink = (darkness / darkest * 1.25 - 0.25).clip(0, 1)
     top, bottom = _find_small_letters(ink)
-    reach, within = max(4, bottom - top), ink[top:bottom]
-    above, below = ink[max(0, top - 1 - reach) : max(top - 1, 1)], ink[min(bottom + 1, _STRIP_ROWS - 1) :][:reach]
-    profiles = np.array([2 * above.mean(axis=0), within.mean(axis=0) + within.max(axis=0) / 2, 2 * below.mean(axis=0)])
     middle = y + (offsets[top] + offsets[bottom - 1]) / 2
-    return Row(x, middle, height, (bottom - top) * step, profiles, within.max(axis=0) > 0.3)
+    return Row(x, middle, height, (bottom - top) * step, ink[top:bottom].max(axis=0) > 0.3, ink, (top, bottom))
 
 
 def _find_small_letters(ink: Reals) -> tuple[int, int]:

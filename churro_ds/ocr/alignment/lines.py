@@ -19,7 +19,7 @@ from churro_ds.ocr.alignment.model import (
     score_readings,
     standardise,
 )
-from churro_ds.ocr.alignment.profiles import correlate, expected_profiles, observed_profiles, spell_out
+from churro_ds.ocr.alignment.profiles import LetterModel, correlate
 from churro_ds.ocr.centrelines import Reals
 from churro_ds.similarity.shingles import fold
 
@@ -35,6 +35,7 @@ _INEXACT = 0.03  # of candidates hold a line with a word too many or too few
 _MOST_OF_A_LINE = 6  # of the evidence, since the next page has the same running title
 _LEAST_READ = 0.3  # of the letters, for the same reason, where only reading shows a match
 _SURE = 0.9
+_LIKELY = 15  # the most that a candidate's score lies below the best, if its ends are to be checked
 _FULL = 0.62  # of the usual length
 _TRIAL_LINES, _TRIAL_LETTERS = 2, 12
 _READ_SHARE = 0.12  # of a page's writing is read at most, where shapes can do the rest. Reading is the costly part
@@ -51,16 +52,16 @@ def usual(lengths: Reals) -> float:
 
 
 class LineAligner:
-    def __init__(self, texts: Sequence[str], layout: Layout, *, is_rtl: bool, is_print: bool) -> None:
-        self._texts, self._layout, self._is_rtl = [fold(text) for text in texts], layout, is_rtl
+    def __init__(self, texts: Sequence[str], layout: Layout, letters: LetterModel, *, is_print: bool) -> None:
+        self._texts, self._layout, self._is_rtl = [fold(text) for text in texts], layout, letters.is_rtl
         self._words = [[word for word in map(fold, text.split()) if word] for text in texts]
-        shapes = [spell_out(text) for text in texts]
+        shapes = [letters.spell_out(text) for text in texts]
         widths = np.array([each[:, 0].sum() for each in shapes])
         lengths = layout.lengths[layout.lines]
         self.full_lines = int((widths > _FULL * usual(widths)).sum()), int((lengths > _FULL * usual(lengths)).sum())
-        self._chain, self._lengths = Chain(layout, is_rtl), LengthModel(widths, layout)
+        self._chain, self._lengths = Chain(layout, self._is_rtl), LengthModel(widths, layout)
         self._weights = np.sqrt(np.minimum(1, widths / 25))  # a short line has less of a shape
-        expected, observed = expected_profiles(shapes, is_rtl), observed_profiles(layout.candidates)
+        expected, observed = letters.expect(shapes), letters.observe(layout.candidates)
         self._deviations = standardise(correlate(expected, observed))
         self._fit_scale(widths)
         self._by_length = self._lengths.score(self.scale, _SPREAD[is_print])
@@ -142,9 +143,15 @@ class LineAligner:
             )
             # A title in spaced capitals has a length that says nothing, and its reading settles it.
             is_long = np.array([[len(text) >= 8] for text in self._texts])
-            is_same = is_long & (compare_readings(self._texts, list(readings.values())) > 0.92)
-            exact[:, list(readings)] -= is_same * np.minimum(self._by_length[:, list(readings)], 0)
-            inexact[:, list(readings)] += by_words - (0.4 * by_words).clip(0, 1)
+            numbers, similarities = list(readings), compare_readings(self._texts, list(readings.values()))
+            exact[:, numbers] -= (is_long & (similarities > 0.92)) * np.minimum(self._by_length[:, numbers], 0)
+            inexact[:, numbers] += by_words - (0.4 * by_words).clip(0, 1)
+            if self._is_cut or self.accuracy > 0.9:
+                is_likely = exact[:, numbers] > exact.max(axis=1, keepdims=True) - _LIKELY
+                for line, column in np.argwhere(is_likely).tolist():
+                    pair = line, numbers[column]
+                    if not has_same_ends(self._words[line], readings[numbers[column]], self.accuracy):
+                        exact[pair] = min(exact[pair], inexact[pair])
         scores = np.logaddexp(exact, inexact)
         posteriors = self._chain.posteriors(scores)
         return posteriors, posteriors * np.exp(exact - scores)
@@ -218,10 +225,5 @@ class LineAligner:
         shared, whole = ((members[best] * lengths) @ members.T).toarray(), members @ lengths
         differing = whole + whole[best, None] - 2 * shared
         is_alike = (shared > 0) & (differing < np.maximum(1.2 * self.scale, 0.06 * whole[best, None]))
-        confidences, readings = (exact * is_alike).sum(axis=1).clip(0, 1).tolist(), self._read_candidates()
-        accuracy = self.accuracy or 0
-        for line, (words, number) in enumerate(zip(self._words, best, strict=True)):
-            is_checked = number in readings and (self._is_cut or accuracy > 0.9)
-            if is_checked and not has_same_ends(words, readings[number], accuracy):
-                confidences[line] /= 2
+        confidences = (exact * is_alike).sum(axis=1).clip(0, 1).tolist()
         return [Placement(self._layout.candidates[n], each) for n, each in zip(best, confidences, strict=True)]

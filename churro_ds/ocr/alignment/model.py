@@ -60,7 +60,9 @@ class Chain:
 
 
 def _emissions(scores: Reals) -> Reals:
-    return np.asarray(np.exp(scores.clip(-_MOST_SCORE, _MOST_SCORE)) * (1 - UNPLACED))
+    """A line's scores are lowered together, so that its two best candidates still differ."""
+    excess = (scores.max(axis=1, keepdims=True) - _MOST_SCORE).clip(0)
+    return np.asarray(np.exp((scores - excess).clip(-_MOST_SCORE)) * (1 - UNPLACED))
 
 
 class LengthModel:

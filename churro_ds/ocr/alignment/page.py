@@ -1,5 +1,6 @@
 """Aligning one page: which way up its scan is, whether its text keeps the lines, and the polygons that follow."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -11,10 +12,10 @@ from msgspec.structs import replace
 from churro_ds.curation.page import Alignment, Coords, Line, Page, has_same_shape
 from churro_ds.ocr.alignment.layout import Candidate, Layout
 from churro_ds.ocr.alignment.lines import SCALES, LineAligner, Placement, usual
-from churro_ds.ocr.alignment.profiles import spell_out
+from churro_ds.ocr.alignment.profiles import LetterModel, is_mostly, is_right_to_left, letter_model
 from churro_ds.ocr.alignment.reflow import find_breaks
 from churro_ds.ocr.centrelines import Centrelines, Reals, Size, rotate_points, rotated_size
-from churro_ds.ocr.scan_reader import ScanReader, is_han
+from churro_ds.ocr.scan_reader import Detection, ScanReader, is_han
 from churro_ds.similarity.shingles import fold
 
 LEAST_CONFIDENCE = 0.8
@@ -23,25 +24,17 @@ LEAST_CONFIDENCE = 0.8
 MOST_LINES = 3000  # the fullest newspaper page has about half as many
 _MOST_PAIRS = 6_000_000  # of lines and candidates
 _MOST_ACROSS = 0.1  # of the writing on a scan that lies on its side: a credit line or a shelf mark
+_BEST_HEIGHT = 15  # of a line, in the detector's pixels
 _PARAGRAPH = 1.5  # times the longest line of the scan
 _TESTABLE_LINES, _TESTABLE_LETTERS = 5, 12
 _UNPROVEN = 0.85  # the most confidence on a page whose text fits the scan, but is not shown to be its own
 _PLAIN_EVIDENCE = 2.5  # for each line. With less, the scan is also tried upside down
 
-_RTL = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _VERTICAL = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Mongolian}]")
 
 
-def _is_mostly(script: regex.Pattern[str], text: str) -> bool:
-    return 2 * len(script.findall(text)) > sum(map(str.isalpha, text))
-
-
-def is_right_to_left(text: str) -> bool:
-    return _is_mostly(_RTL, text)
-
-
 def _is_vertical(text: str, writing: Centrelines) -> bool:
-    return _is_mostly(_VERTICAL, text) and bool(writing.is_vertical.mean() > 0.5)
+    return is_mostly(_VERTICAL, text) and bool(writing.is_vertical.mean() > 0.5)
 
 
 @dataclass
@@ -76,15 +69,26 @@ def align_page(page: Page, reader: ScanReader, sized_for: str = "") -> Page:
 
     `sized_for` is another text for which the scan's lines have been detected already.
     """
-    texts, text = [line.text for line in page.lines() if line.text], page.text
-    detection = reader.detect_text(sized_for or text)
+    detection = reader.detect_text(sized_for or page.text)
+    aligned = _align_on(page, reader, detection)
+    if detection.is_found and not (sized_for or (aligned.alignment and aligned.alignment.is_match)):
+        # The detector breaks large writing into words and strokes, and sees its lines from further away.
+        height = detection.centrelines.line_height * math.sqrt(detection.pixels / math.prod(reader.size))
+        if height > 1.4 * _BEST_HEIGHT:
+            smaller = reader.detect(int(detection.pixels * (_BEST_HEIGHT / height) ** 2), is_horizontal=False)
+            again = _align_on(page, reader, smaller)
+            return again if again.alignment and again.alignment.is_match else aligned
+    return aligned
+
+
+def _align_on(page: Page, reader: ScanReader, detection: Detection) -> Page:
     if not detection.is_found:
         return replace(page, alignment=Alignment())
-    writing = detection.centrelines
+    texts, text, writing = [line.text for line in page.lines() if line.text], page.text, detection.centrelines
     if len(text) * SCALES[0] * writing.line_height > 2 * writing.length:
         return replace(page, alignment=Alignment(is_too_long=True))
     is_vertical = _is_vertical(text, writing)
-    aligner = _PageAligner(texts, reader.can_read(text), is_right_to_left(text), page.document_type == "print")
+    aligner = _PageAligner(texts, reader.can_read(text), letter_model(text), page.document_type == "print")
     attempts: list[_Attempt] = []
     for view in views_of(reader, writing, text):
         attempts += aligner.attempt(view)
@@ -139,7 +143,7 @@ def views_of(reader: ScanReader, writing: Centrelines, text: str) -> Iterator[_V
 class _PageAligner:
     texts: list[str]
     can_read: bool
-    is_rtl: bool
+    letters: LetterModel
     is_print: bool
 
     def attempt(self, view: _View) -> list[_Attempt]:
@@ -154,7 +158,7 @@ class _PageAligner:
         return attempts
 
     def _has_paragraphs(self, layout: Layout) -> bool:
-        widths = np.array([spell_out(text)[:, 0].sum() for text in self.texts])
+        widths = np.array([self.letters.spell_out(text)[:, 0].sum() for text in self.texts])
         scale = min(layout.length / widths.sum(), 0.55 * layout.line_height)
         lengths = layout.lengths[layout.lines]
         is_paragraph = widths * scale > _PARAGRAPH * min(lengths.max(), 2 * usual(lengths))
@@ -164,11 +168,11 @@ class _PageAligner:
         texts = [piece.strip() or piece for line in pieces for piece in line]
         if len(texts) > MOST_LINES or len(texts) * len(view.layout.candidates) > _MOST_PAIRS:
             return []
-        return [_Attempt(view, pieces, LineAligner(texts, view.layout, is_rtl=self.is_rtl, is_print=self.is_print))]
+        return [_Attempt(view, pieces, LineAligner(texts, view.layout, self.letters, is_print=self.is_print))]
 
     def _reflow(self, view: _View) -> list[_Attempt]:
         readings, whole = view.read(view.layout.segments), "\n".join(self.texts)
-        breaks = find_breaks(whole, view.layout, readings, self.is_rtl)
+        breaks = find_breaks(whole, view.layout, readings, self.letters.is_rtl)
         pieces = []
         for start, text in zip(accumulate((len(text) + 1 for text in self.texts), initial=0), self.texts, strict=False):
             inner = (each - start for each in breaks if start < each < start + len(text))

@@ -1,41 +1,152 @@
-"""Comparing text with ink without reading it: the lengths of lines, and where gaps, ascenders and descenders fall."""
+"""Comparing text with ink without reading it: the lengths of lines, and where gaps, ascenders and descenders fall.
 
+A profile is a measure of the ink at each point along a line. A letter model says which profiles a text should give.
+"""
+
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
 
 import numpy as np
+import regex
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from churro_ds.ocr.alignment.layout import Candidate
+from churro_ds.ocr.alignment.layout import Candidate, Row
 from churro_ds.ocr.centrelines import Reals
 
 # Rough shapes that hold for most faces and hands. Letters that are not named are one unit wide, and small.
-_WIDTHS = {
-    0.5: "ijlſ.,:;!'’|()[]·ιίїі।ויןנזاأإآل",
-    0.7: "ftrsI-¬ςτερгбتثنيئیپبرزودذة",
-    1.45: "mwMWæœωφψжмшщюфыسشصضطظکگ",
-}
-_ASCENDERS = "bdfhklſßþðβδζθλξφψбфіלاأإآلكکگطظ()[]!?'’\"&"
-_DESCENDERS = "gjpqyþçβγζημξρςφχψруфдцщקךןףץرزژو,;()[]"
-_ARABIC_BOWLS = "جچحخسشصضعغقلمنيىی"  # wide and deep at the end of a word
-_ARABIC_DISHES = "بپتثفكکگ"  # wide there
-_ARABIC_NON_JOINING = "اأإآٱدذرزژوؤةڈڑ"  # a gap follows them within a word
+_WIDTHS = {0.5: "ijlſ.,:;!'’|()[]·ιίїі।ויןנזا", 0.7: "ftrsI-¬ςτερг", 1.45: "mwMWæœωφψжмшщюфы"}
+_ASCENDERS = "bdfhklſßþðβδζθλξφψбфіלال()[]!?'’\"&"
+_DESCENDERS = "gjpqyþçβγζημξρςφχψруфдцщקךןףץ,;()[]"
 
+_JOINING_GROUPS = (
+    "Alef, Beh, Noon Nya, Yeh Farsi_Yeh Yeh_Barree, Hah, Dal, Reh, Seen, Sad, Tah, Ain, Feh, Qaf, Kaf Gaf Swash_Kaf, "
+    "Lam, Meem, Heh Heh_Goal Knotted_Heh Teh_Marbuta Teh_Marbuta_Goal, Waw"
+)
+ARABIC_LETTERS = (
+    r"\s",
+    "ل[اأإآٱ]",
+    "[تثٹ]",
+    "[جچ]",
+    "ش",
+    *("|".join(rf"\p{{jg={name}}}" for name in names.split()) for names in _JOINING_GROUPS.split(",")),
+    ".",
+)
+"""Letters that look alike but for small dots. The first pattern that matches counts."""
+
+_ARABIC_LETTER = regex.compile("|".join(f"({each})" for each in ARABIC_LETTERS))
+_JOINS_NEXT, _JOINS_LAST = regex.compile(r"\p{jt=D}"), regex.compile(r"[\p{jt=D}\p{jt=R}]")
+_NO_WIDTH = regex.compile(r"[\p{Mn}\p{Cf}ـ]")
+_ARABIC, _RTL = regex.compile(r"\p{Arabic}"), regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEADER = re.compile(r"\s+(?:[.·…]\s+){2,}|[.·…_]{4,}|\s{2,}")  # the detector takes a row of dots for a gap
 
 _WINDOWS, _WINDOW = 10, 16
-_SAMPLES = _WINDOWS * _WINDOW
+SAMPLES = _WINDOWS * _WINDOW
 _MOST_SHIFT = 13
 _BATCH = 48  # lines at a time, which bounds the memory
 _BEND = 0.03  # the cost of one sample's change of shift between windows
-_WEIGHTS = np.array([0.65, 1, 0.55], np.float32)[:, None]
+_BANDS, _BAND_ROWS = 8, 3
+
+
+def is_mostly(script: regex.Pattern[str], text: str) -> bool:
+    return 2 * len(script.findall(text)) > sum(map(str.isalpha, text))
+
+
+def is_right_to_left(text: str) -> bool:
+    return is_mostly(_RTL, text)
+
+
+class LetterModel:
+    """By rule, for any script. The profiles are the ink above, within and below the small letters."""
+
+    weights = np.array([0.65, 1, 0.55])
+
+    def __init__(self, is_rtl: bool) -> None:
+        self.is_rtl = is_rtl
+
+    def spell_out(self, text: str) -> Reals:
+        """A row for each character, or part of one, that takes room: its width and its value in each profile."""
+        shapes: list[list[float]] = []
+        for character in _LEADER.sub(" ", text):
+            width, above, within, below = _shape(character)
+            if width or not shapes:
+                shapes.append([width or 0.1, above, within, below])
+            else:
+                shapes[-1][1] = max(shapes[-1][1], above)
+                shapes[-1][3] = max(shapes[-1][3], below)
+                shapes[-1][0] *= 0.6 if unicodedata.combining(character) == 9 else 1  # a virama makes a half form
+        return np.array(shapes)
+
+    def measure(self, row: Row) -> Reals:
+        (top, bottom), ink = row.small_letters, row.ink
+        reach, within = max(4, bottom - top), ink[top:bottom]
+        above, below = ink[max(0, top - 1 - reach) : max(top - 1, 1)], ink[min(bottom + 1, len(ink) - 1) :][:reach]
+        return np.array([2 * above.mean(axis=0), within.mean(axis=0) + within.max(axis=0) / 2, 2 * below.mean(axis=0)])
+
+    def expect(self, shapes: Sequence[Reals]) -> Reals:
+        profiles = np.array([resample(np.cumsum([0, *each[:, 0]]), each[:, 1:].T) for each in shapes])
+        return self._standardise(profiles[..., ::-1] if self.is_rtl else profiles)
+
+    def observe(self, candidates: Sequence[Candidate]) -> Reals:
+        measures = {key: self.measure(row) for key, row in {id(each.row): each.row for each in candidates}.items()}
+        inks = (measures[id(each.row)][:, each.columns] for each in candidates)
+        return self._standardise(np.array([resample(np.arange(ink.shape[1] + 1.0), ink) for ink in inks]))
+
+    def _standardise(self, profiles: Reals) -> Reals:
+        centred, weights = band_pass(profiles), (self.weights / np.linalg.norm(self.weights)).astype(np.float32)
+        return np.asarray(centred / (centred.std(axis=2, keepdims=True) + 0.03) * weights[:, None])
+
+
+class ArabicModel(LetterModel):
+    """Rules say little about its hands, so `scripts/fit_arabic_letters.py` fits both the profiles and the letters."""
+
+    def __init__(self) -> None:
+        super().__init__(is_rtl=True)
+        fitted = json.loads((files(__package__) / "data" / "arabic_letters.json").read_bytes())
+        self.weights, self._mix, self._halves = (np.array(fitted[key]) for key in ("weights", "mix", "halves"))
+
+    def spell_out(self, text: str) -> Reals:
+        return np.concatenate(self._halves[arabic_forms(text)])
+
+    def measure(self, row: Row) -> Reals:
+        return self._mix @ measure_bands(row)
+
+
+_arabic_model = cache(ArabicModel)
+
+
+def letter_model(text: str) -> LetterModel:
+    return _arabic_model() if is_mostly(_ARABIC, text) else LetterModel(is_right_to_left(text))
+
+
+def arabic_forms(text: str) -> list[int]:
+    """Each letter's number, twice that of its pattern and one more in its other form: final, or for `د` joined."""
+    text = _NO_WIDTH.sub("", _LEADER.sub(" ", unicodedata.normalize("NFKC", text))) or "."
+    forms = []
+    for letter in _ARABIC_LETTER.finditer(text):
+        start, stop = letter.span()
+        if _JOINS_NEXT.match(text, stop - 1):
+            is_other = not _JOINS_LAST.match(text, stop)
+        else:
+            is_other = bool(start and _JOINS_NEXT.match(text, start - 1))
+        forms.append(2 * ((letter.lastindex or 1) - 1) + is_other)
+    return forms
+
+
+def measure_bands(row: Row) -> Reals:
+    """The ink, its upright edges and its level edges, in bands around the middle of the small letters."""
+    middle, rows = sum(row.small_letters) // 2, _BANDS * _BAND_ROWS
+    ink = np.pad(row.ink, ((rows // 2, rows // 2), (0, 1)))[middle : middle + rows + 1]
+    measures = ink[:-1, :-1], np.abs(np.diff(ink[:-1])), np.abs(np.diff(ink[:, :-1], axis=0))
+    return np.asarray(np.reshape(measures, (3 * _BANDS, _BAND_ROWS, -1)).mean(axis=1))
 
 
 @cache
-def _shape(character: str, is_final: bool) -> tuple[float, float, float, float]:
+def _shape(character: str) -> tuple[float, float, float, float]:
     """Width, and ink above, within and below the small letters."""
     if character.isspace():
         return 0.6, 0, 0, 0
@@ -47,8 +158,6 @@ def _shape(character: str, is_final: bool) -> tuple[float, float, float, float]:
         return 0, 0.6 * (not is_below), 0, 0.6 * is_below
     if unicodedata.east_asian_width(base) in "WF":
         return 2, 0.5, 1, 0.5
-    if is_final and base in _ARABIC_BOWLS + _ARABIC_DISHES:
-        return 1.5, base in _ASCENDERS, 1, base in _ARABIC_BOWLS
     if category == "Mc":  # an Indic vowel sign beside its consonant
         return 0.45, base not in "ाः", 1, 0
     usual = 1.35 if category == "Lu" else 1
@@ -57,45 +166,16 @@ def _shape(character: str, is_final: bool) -> tuple[float, float, float, float]:
     return width, is_tall or 0.6 * bool(marks or base in "ijt"), 0.4 if category[0] == "P" else 1, base in _DESCENDERS
 
 
-def spell_out(text: str) -> Reals:
-    """A row for each character that takes room: its width and its three levels of ink."""
-    shapes: list[list[float]] = []
-    text = _LEADER.sub(" ", text)
-    for character, following in zip(text, text[1:] + " ", strict=True):
-        width, above, within, below = _shape(
-            character, not following.isalpha() and not unicodedata.combining(following)
-        )
-        if width or not shapes:
-            shapes.append([width or 0.1, above, within, below])
-            shapes += [[0.3, 0, 0, 0]] * (character in _ARABIC_NON_JOINING)
-        else:
-            shapes[-1][1] = max(shapes[-1][1], above)
-            shapes[-1][3] = max(shapes[-1][3], below)
-            shapes[-1][0] *= 0.6 if unicodedata.combining(character) == 9 else 1  # a virama makes a half form
-    return np.array(shapes)
-
-
-def _resample(edges: Reals, values: Reals) -> Reals:
+def resample(edges: Reals, values: Reals) -> Reals:
     """The mean of each profile in each of the equal parts of a line."""
-    totals = np.concatenate((np.zeros((3, 1)), np.cumsum(values * np.diff(edges), axis=1)), axis=1)
-    cuts = np.linspace(edges[0], edges[-1], _SAMPLES + 1)
+    totals = np.concatenate((np.zeros((len(values), 1)), np.cumsum(values * np.diff(edges), axis=1)), axis=1)
+    cuts = np.linspace(edges[0], edges[-1], SAMPLES + 1)
     return np.asarray(np.diff([np.interp(cuts, edges, total) for total in totals]) / (cuts[1] - cuts[0]))
 
 
-def _standardise(profiles: Reals) -> Reals:
-    smooth = ndimage.gaussian_filter1d(profiles.astype(np.float32), 0.9, axis=2)
-    centred = smooth - ndimage.uniform_filter1d(smooth, _SAMPLES // 4, axis=2)
-    return np.asarray(centred / (centred.std(axis=2, keepdims=True) + 0.03) * _WEIGHTS)
-
-
-def expected_profiles(shapes: Sequence[Reals], is_rtl: bool) -> Reals:
-    profiles = np.array([_resample(np.cumsum([0, *each[:, 0]]), each[:, 1:].T) for each in shapes])
-    return _standardise(profiles[..., ::-1] if is_rtl else profiles)
-
-
-def observed_profiles(candidates: Sequence[Candidate]) -> Reals:
-    inks = (each.ink for each in candidates)
-    return _standardise(np.array([_resample(np.arange(ink.shape[1] + 1.0), ink) for ink in inks]))
+def band_pass(profiles: Reals) -> Reals:
+    smooth = ndimage.gaussian_filter1d(profiles.astype(np.float32), 0.9, axis=-1)
+    return np.asarray(smooth - ndimage.uniform_filter1d(smooth, SAMPLES // 4, axis=-1))
 
 
 def correlate(expected: Reals, observed: Reals) -> Reals:
@@ -108,13 +188,20 @@ def correlate(expected: Reals, observed: Reals) -> Reals:
     shifts = np.arange(-_MOST_SHIFT, _MOST_SHIFT + 1)
     anchored = (-_BEND / 2 * np.abs(shifts)).astype(np.float32)[:, None, None]
     best = np.broadcast_to(anchored, (len(shifts), len(observed), len(expected)))
-    for start in range(0, _SAMPLES, _WINDOW):
+    for start in range(0, SAMPLES, _WINDOW):
         seen = sliding_window_view(padded[..., start : start + _WINDOW + 2 * _MOST_SHIFT], _WINDOW, axis=2)
-        wanted = expected[..., start : start + _WINDOW].reshape(len(expected), -1) / (_WINDOW * (_WEIGHTS**2).sum())
-        gains = seen.transpose(2, 0, 1, 3).reshape(-1, 3 * _WINDOW) @ wanted.T
+        wanted = expected[..., start : start + _WINDOW].reshape(len(expected), -1) / _WINDOW
+        gains = seen.transpose(2, 0, 1, 3).reshape(-1, wanted.shape[1]) @ wanted.T
         best = best + gains.reshape(best.shape)
         for _ in range(3):
             moved = best - np.float32(_BEND)
             np.maximum(best[1:], moved[:-1], out=best[1:])
             np.maximum(best[:-1], moved[1:], out=best[:-1])
     return np.asarray((best + anchored).max(axis=0).T.astype(np.float64) / _WINDOWS)
+
+
+spell_out, observed_profiles = LetterModel(False).spell_out, LetterModel(False).observe
+
+
+def expected_profiles(shapes: Sequence[Reals], is_rtl: bool) -> Reals:
+    return LetterModel(is_rtl).expect(shapes)

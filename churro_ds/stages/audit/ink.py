@@ -8,8 +8,7 @@ from scipy import ndimage
 
 from churro_ds.ocr.alignment.layout import as_candidate
 from churro_ds.ocr.alignment.model import standardise
-from churro_ds.ocr.alignment.page import is_right_to_left
-from churro_ds.ocr.alignment.profiles import correlate, expected_profiles, observed_profiles, spell_out
+from churro_ds.ocr.alignment.profiles import LetterModel, correlate, letter_model
 from churro_ds.ocr.centrelines import Centrelines, quantile
 from churro_ds.ocr.detection import shrink
 from churro_ds.ocr.scan_reader import ScanReader
@@ -35,17 +34,19 @@ def has_matching_shapes(reader: ScanReader, outlines: Centrelines, texts: list[s
     if len(long) < _FEWEST_LINES:
         return False
     numbers = np.unique(long[np.linspace(0, len(long) - 1, _MOST_LINES).round().astype(int)])
-    lines = outlines[np.isin(outlines.line, numbers)]
-    if not (stored := reader.measure(lambda image: _observe(image, lines), *_key(lines))):
+    lines, letters = outlines[np.isin(outlines.line, numbers)], letter_model("".join(texts))
+    if not (
+        stored := reader.measure(lambda image: _observe(image, lines, letters), type(letters).__name__, *_key(lines))
+    ):
         return False
-    expected = expected_profiles([spell_out(texts[number]) for number in numbers], is_right_to_left("".join(texts)))
+    expected = letters.expect([letters.spell_out(texts[number]) for number in numbers])
     observed = np.frombuffer(stored, np.int8).reshape(expected.shape) / np.float32(_STEPS)
     deviations = np.diag(standardise(correlate(expected, observed)))
     fails = deviations < _MATCH
     return bool(deviations.clip(max=_MOST_OF_A_LINE).mean() >= _LEAST_MEAN and not (fails[1:] & fails[:-1]).any())
 
 
-def _observe(image: Image.Image, lines: Centrelines) -> bytes:
+def _observe(image: Image.Image, lines: Centrelines, letters: LetterModel) -> bytes:
     """The lines' profiles, or nothing if one has no ink."""
     scale, candidates = min(1, _LINE_PIXELS / lines.line_height), []
     for line in lines.split():
@@ -59,7 +60,7 @@ def _observe(image: Image.Image, lines: Centrelines) -> bytes:
         if not (candidate := as_candidate(np.asarray(crop.convert("L")), moved)):
             return b""
         candidates.append(candidate)
-    return (observed_profiles(candidates) * _STEPS).round().clip(-127, 127).astype(np.int8).tobytes()
+    return (letters.observe(candidates) * _STEPS).round().clip(-127, 127).astype(np.int8).tobytes()
 
 
 def has_stray_ink(reader: ScanReader, outlines: Centrelines, pixels: int) -> bool:
