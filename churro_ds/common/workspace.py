@@ -30,8 +30,8 @@ class Workspace:
         self.kept = self.root / "kept"
 
     def create(self) -> None:
-        marker = self.root / MARKER
-        if not marker.exists() and (taken := sorted(list_names(self.root).intersection(_FOLDERS) - {"kept"})):
+        marker, names = self.root / MARKER, list_names(self.root) - {"kept"}
+        if MARKER not in names and (taken := sorted(names.intersection(_FOLDERS))):
             raise ChurroError(
                 f"{self.root} is not a churro-ds workspace, and a build would write into its {taken[0]}/ folder. "
                 "Give --workspace a new or empty folder."
@@ -43,6 +43,10 @@ class Workspace:
             # A damaged marker is safe to replace, since each file in `kept/` has a version of its own.
             write_atomically(marker, msgspec.json.encode(Versioned(format_version=FORMAT_VERSION)))
         self.local.mkdir(parents=True, exist_ok=True)
+        # Not in a folder that may hold the user's own files, which git would then ignore too.
+        is_ours = self.root.name == ".churro-ds" or not (names or Path.cwd().is_relative_to(self.local))
+        if is_ours and ".gitignore" not in names:
+            (self.local / ".gitignore").write_text("*\n")
 
     def exists(self) -> bool:
         return (self.root / MARKER).exists()

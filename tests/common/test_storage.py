@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from churro_ds.common.storage import open_location, replacing_folder, write_atomically
@@ -5,6 +7,19 @@ from churro_ds.common.workspace import Workspace, list_names
 from churro_ds.curation.page import Scan
 from churro_ds.pipeline.cache import remove, size_of
 from churro_ds.pipeline.dispatch import share_scans
+
+
+@pytest.mark.parametrize("workspace", [".churro-ds", "elsewhere/cache"])
+def test_git_ignores_a_workspace(tmp_path, workspace):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    Workspace(str(tmp_path / workspace)).create()
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=tmp_path) == b""
+
+
+def test_a_workspace_in_a_users_folder_hides_none_of_its_files_from_git(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    Workspace(str(tmp_path)).create()
+    assert not (tmp_path / ".gitignore").exists()
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
