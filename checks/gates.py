@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from churro_ds.common.settings import SettingsGroup, setting
+from churro_ds.common.wording import conjugated, counted
 from churro_ds.curation.errors import DRAFT
 from churro_ds.curation.manifest import GateResult
 from churro_ds.curation.page import Drop, Page
@@ -145,7 +146,8 @@ def _fault_rate(stage: PageStage, kept: int, drops: Sequence[Drop], limit: float
     if len(faults) < total < _FEWEST_PAGES_FOR_A_RATE or len(faults) <= limit * total:
         return ""
     return (
-        f"{len(faults)} of {total} pages are faulty, such as: {faults[0].detail.rstrip('.')}. "
+        f"{len(faults):,} of {counted(total, 'page')} {conjugated(len(faults), 'is')} faulty, "
+        f"such as: {faults[0].detail.rstrip('.')}. "
         "Fix them, or raise --max-fault-rate to build from the rest"
     )
 
@@ -156,4 +158,5 @@ def _most_pages_kept(stage: PageStage, kept: int, drops: Sequence[Drop]) -> str:
     total = kept + len(drops)
     if 2 * lost.total() <= total:
         return ""
-    return f"{lost.total()} of {total} pages were dropped ({', '.join(reason for reason, _ in lost.most_common(3))})"
+    reasons = ", ".join(reason for reason, _ in lost.most_common(3))
+    return f"{lost.total():,} of {counted(total, 'page')} {conjugated(lost.total(), 'was')} dropped ({reasons})"

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 from msgspec import Struct
 
 from churro_ds.common.storage import open_location
+from churro_ds.common.wording import counted
 
 # Lossless formats first: of one scan saved in several formats, the earliest is taken.
 IMAGE_SUFFIXES = (
@@ -92,7 +93,7 @@ def describe_paths(paths: Sequence[str]) -> str:
     shown = counts.most_common(_KINDS_SHOWN)
     kinds = [example if count == 1 else f"{count:,} like {example}" for example, count in shown]
     others = len(paths) - sum(count for _, count in shown)
-    return ", ".join(kinds + ([f"{others:,} others"] if others else [])) or "no files"
+    return ", ".join(kinds + ([counted(others, "other")] if others else [])) or "no files"
 
 
 def is_system_file(name: str) -> bool:

@@ -144,7 +144,7 @@ def _print_comparison(comparison: "Comparison") -> None:
     else:
         lines.append("They have no corpus in common.")
     notes = comparison.notes
-    more = [f"--json lists {len(notes) - _NOTES_SHOWN:,} more notes."] if len(notes) > _NOTES_SHOWN else []
+    more = [f"--json lists {len(notes) - _NOTES_SHOWN:,} more."] if len(notes) > _NOTES_SHOWN else []
     click.echo("\n".join([*lines, *output.lone_corpora(comparison), *notes[:_NOTES_SHOWN], *more]))
 
 

@@ -7,6 +7,7 @@ import click
 
 from churro_ds.cli import options
 from churro_ds.cli.options import SettingsCommand
+from churro_ds.common.wording import counted
 
 if TYPE_CHECKING:
     from churro_ds.common.settings import SettingsGroup
@@ -176,7 +177,8 @@ def score_command(gold: Path, prediction: Path, profile: str | None, language: s
         return
     for metric, title in METRICS.items():
         click.echo(f"{title:<34}{getattr(scores, metric):8.4f}")
-    click.echo(f"The transcript has {scores.reference_characters:,} characters and {scores.reference_words:,} words.")
+    characters, words = counted(scores.reference_characters, "character"), counted(scores.reference_words, "word")
+    click.echo(f"The transcript has {characters} and {words}.")
     remarks = {
         "The reading is empty.": scores.is_empty,
         "The reading loops.": scores.is_looping,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from churro_ds.cli import options
+from churro_ds.common.wording import counted
 
 if TYPE_CHECKING:
     from churro_ds.common.settings import Configuration, Settings
@@ -153,7 +154,7 @@ def _list(entries: Sequence["Entry"], as_json: bool) -> None:
     _print(rows, _LIST_COLUMNS, as_json)
     counts = Counter(entry.verification for entry in entries)
     levels = ", ".join(f"{count} {level}" for level, count in counts.most_common())
-    click.echo(f"\n{len(entries)} corpora ({levels}). `churro-ds sources NAME` shows one in full.", err=True)
+    click.echo(f"\n{counted(len(entries), 'corpus')} ({levels}). `churro-ds sources NAME` shows one in full.", err=True)
 
 
 def _show(entries: Sequence["Entry"]) -> None:

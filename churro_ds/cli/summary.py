@@ -10,13 +10,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import DRAFT
 from churro_ds.curation.manifest import CharacterFindings, CorpusStatus, GateResult, Manifest
 from churro_ds.curation.page import Checked
 from churro_ds.curation.paper import ORIGINAL
 from churro_ds.curation.selection import NO_VALUE, describe_unjudged
 from churro_ds.dataset.result import BuildResult, Tally
-from churro_ds.report.wording import counted, name_character, some_of
+from churro_ds.report.wording import name_character, some_of
 from churro_ds.sources.reading.cutting import CUT_UNCERTAIN
 from churro_ds.sources.reading.unused import EXPECTED_REASONS
 from churro_ds.stages.audit.stage import AUDITED
@@ -58,7 +59,7 @@ def print_summary(result: BuildResult) -> None:
     sizes, dropped = result.splits, _by_reason(result.drops).total()
     parts = ", ".join(f"{count:,} {split}" for split, count in sizes.items())
     origin = counted(len(manifest.pages_by_corpus), "corpus")
-    lines += ["", f"Kept {sum(sizes.values()):,} pages ({parts}) from {origin}; dropped {dropped:,}."]
+    lines += ["", f"Kept {counted(sum(sizes.values()), 'page')} ({parts}) from {origin}; dropped {dropped:,}."]
     lines += _describe_alignment(manifest.corpora)
     lines += _describe_audit(manifest.corpora)
     if drafts := _by_reason(result.drops)[DRAFT]:
@@ -125,7 +126,7 @@ def _describe_unused(result: BuildResult, most_reasons: int | None) -> Iterator[
     """The counts, and an example of each reason that may hide a page."""
     if counts := _by_reason(result.unused):
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
-        heading = f"{counted(counts.total(), 'file')} {'was' if counts.total() == 1 else 'were'} not used: {reasons}."
+        heading = f"{counted(counts.total(), 'file', 'was')} not used: {reasons}."
         yield heading if result.held_back else f"{heading} unused.parquet lists each."
     for reason in sorted(counts.keys() - EXPECTED_REASONS)[:most_reasons]:
         tally = next(each for each in result.unused if each.reason == reason)
@@ -138,7 +139,8 @@ def _describe_audit(corpora: list[CorpusStatus]) -> Iterator[str]:
         dropped = sum(sum(count.dropped.values()) for c in corpora for count in c.stages if count.stage == AUDITED.name)
         rotated = sum(corpus.flags.get(SCAN_TURNED, 0) for corpus in corpora)
         changes = f" The check dropped {dropped:,} and rotated {rotated:,} upright." if dropped or rotated else ""
-        yield f"Checked {audited:,} pages against their scans; flagged or dropped {flagged:,}.{changes}"
+        scans = "its scan" if audited == 1 else "their scans"
+        yield f"Checked {counted(audited, 'page')} against {scans}; flagged or dropped {flagged:,}.{changes}"
         words, layout, nothing = (sum(corpus.checked.get(what, 0) for corpus in corpora) for what in get_args(Checked))
         yield f"Of the kept pages, {words:,} had words compared, {layout:,} only their layout, and {nothing:,} nothing."
     counts = {flag: sum(corpus.flags.get(flag, 0) for corpus in corpora) for flag in _FINDINGS}

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.compare.comparison import DIFFERENCES, LABELS, Comparison, Pair, thumbnails
 from churro_ds.report.templating import render_html
-from churro_ds.report.wording import counted, some_of
+from churro_ds.report.wording import some_of
 
 FORMAT_VERSION = 1
 HEADINGS = (

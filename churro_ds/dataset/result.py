@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.wording import counted
 from churro_ds.curation.manifest import SPLITS, Manifest
 from churro_ds.curation.paper import ORIGINAL
 from churro_ds.dataset.swap import FileChecksum
@@ -73,7 +74,8 @@ class BuildResult:
 
     def __repr__(self) -> str:
         splits = ", ".join(f"{count:,} {name}" for name, count in self.splits.items())
-        return f"<{self.folder}: {self.pages:,} pages ({splits}), {sum(each.count for each in self.drops):,} dropped>"
+        dropped = sum(each.count for each in self.drops)
+        return f"<{self.folder}: {counted(self.pages, 'page')} ({splits}), {dropped:,} dropped>"
 
 
 class BuildError(ChurroError):

@@ -15,6 +15,7 @@ from churro_ds.common.errors import ChurroError
 from churro_ds.common.progress import Progress
 from churro_ds.common.settings import Configuration, Settings
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import ReviewSettings, basis_of
 from churro_ds.curation.errors import PageError
@@ -41,7 +42,6 @@ from churro_ds.project.build import decisions_in_use, last_build, record_build, 
 from churro_ds.project.recipe import make_recipe
 from churro_ds.project.settings import EvaluationSettings
 from churro_ds.project.sources import entries_of
-from churro_ds.report.wording import counted
 from churro_ds.sources.acquisition.remote_images import fetch_image
 from churro_ds.sources.entries.entry import Entry
 from churro_ds.sources.listing.own_output import COMMENT_PREFIX

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from msgspec.structs import replace
 
 from churro_ds.common.digests import digest, digest_bytes
+from churro_ds.common.wording import counted
 from churro_ds.curation.page import Line
 from churro_ds.dataset.contamination import find_seen
 from churro_ds.dataset.reader import Dataset, Example, LoadedExample, with_images
@@ -27,8 +28,8 @@ WORKER_DIED = "Its worker process died."
 
 # The engine never saw these pages, so nothing is recorded of them.
 _UNTRIED = {
-    "over-budget": "were not sent, to stay within the cap. Run again to go on, or raise --model-budget.",
-    "pending": "wait in a batch job. Run again to collect them.",
+    "over-budget": "not sent, to stay within the cap. Run again to go on, or raise --model-budget.",
+    "pending": "waiting in a batch job. Run again to collect the answers.",
 }
 _MOST_CAUSES = 10
 
@@ -118,9 +119,8 @@ def transcribe(
 
 def estimate(engine: Engine, examples: list[Example], folder: Path) -> str:
     unread = _unread(engine, examples, read_journal(journal_path(engine, folder)))
-    return (
-        f"{engine.name} would read {len(unread):,} of {len(examples):,} pages: {engine.estimate(with_images(unread))}."
-    )
+    cost = engine.estimate(with_images(unread))
+    return f"{engine.name} would read {len(unread):,} of {counted(len(examples), 'page')}: {cost}."
 
 
 def journal_path(engine: Engine, folder: Path) -> Path:

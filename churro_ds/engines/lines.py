@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from churro_ds.common.digests import digest, digest_files
 from churro_ds.common.formats import Versioned, decode_versioned
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.page import Line, Page, Region
 from churro_ds.dataset.reader import Dataset, Example, LoadedExample, sample_as_pages, with_images
@@ -179,7 +180,8 @@ class LinesEngine(Engine):
             self._tunings[group] = decode_versioned(path.read_bytes(), _Tuning, str(path), "Delete it.")
             effect = "is not used, since no dev page shows a gain"
             if trial := self._tunings[group].trial:
-                effect = f"fixes {trial.fixed:,} dev words and breaks {trial.broken:,} at threshold {trial.threshold:g}"
+                fixed = counted(trial.fixed, "dev word")
+                effect = f"fixes {fixed} and breaks {trial.broken:,} at threshold {trial.threshold:g}"
             self._notify(f"The word list for {page.language_name} {page.document_type} {effect}.")
         return self._tunings.get(group) or _Tuning()
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from churro_ds.common.errors import ChurroError, SettingError
 from churro_ds.common.progress import Progress
 from churro_ds.common.settings import Configuration, Settings
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.dataset.contamination import RECORD_FILE, find_seen, read_record
 from churro_ds.dataset.reader import Dataset, Example, Selection
@@ -157,7 +158,7 @@ def exclude_contaminated(
         seen = known | {page: reading.seen for page, reading in run.readings.items() if reading.seen}
         if not seen:
             continue
-        count = f"{run.name} has seen {len(seen):,} of the {len(examples):,} {split} pages in its training"
+        count = f"{run.name} has seen {len(seen):,} of the {counted(len(examples), f'{split} page')} in its training"
         if settings.unseen_only:
             notify(f"{count}. They are left out.")
             left_out.update(seen)

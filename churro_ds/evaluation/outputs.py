@@ -11,12 +11,12 @@ import msgspec
 from churro_ds.common.csv_files import encode_csv
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.language.names import all_scripts, script_name
 from churro_ds.curation.manifest import KINDS
 from churro_ds.evaluation.metrics import ERROR_RATES, METRICS
 from churro_ds.evaluation.results import ALL, Breakdown, EngineScores, Mean, Results, ScoreTable, status_of
 from churro_ds.models.costs import format_dollars
-from churro_ds.report.wording import counted
 from churro_ds.sources.listing.own_output import EVALUATION_SIGNATURES, HEAD_BYTES
 
 FORMAT_VERSION = 1

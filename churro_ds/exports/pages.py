@@ -13,11 +13,11 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from churro_ds.common.digests import digest
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.manifest import SPLITS
 from churro_ds.dataset.reader import Dataset, Example, LoadedExample, Selection
 from churro_ds.pipeline.pool import Died, Pool
-from churro_ds.report.wording import counted
 from churro_ds.sources.listing.own_output import COMMENT_PREFIX
 
 Rows = list[dict[str, Any]]

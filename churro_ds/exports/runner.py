@@ -19,6 +19,7 @@ from churro_ds.common.progress import Progress
 from churro_ds.common.project_file import in_project
 from churro_ds.common.settings import Configuration, Settings
 from churro_ds.common.storage import replacing_folder
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.manifest import SPLITS
 from churro_ds.curation.selection import WhereSettings
@@ -27,7 +28,6 @@ from churro_ds.exports.pages import ExportCounts, PageOutput, describe_left_out,
 from churro_ds.exports.prompts import CHURRO_3B_PROMPT, PAGE_PROMPT, choose_prompt
 from churro_ds.pipeline.pool import LocalPool
 from churro_ds.project.settings import SyntheticSettings
-from churro_ds.report.wording import counted
 from churro_ds.sources.listing.own_output import EXPORT_INDEX, EXPORT_MARKER
 
 _ADVICE = "Give --to a new or empty folder."

@@ -12,6 +12,7 @@ from msgspec import Struct
 from churro_ds.common.errors import InputError
 from churro_ds.common.formats import Versioned, decode_versioned
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.models.answers import Bookkeeper
 from churro_ds.models.costs import Price, prompt_bytes
 from churro_ds.models.messages import Answer, Request, ServiceError
@@ -76,7 +77,7 @@ class Batches:
         if not job.name:
             self._forget(job)
             return False
-        self._notify(f"Resuming {job.name}, with {len(job.items)} requests.")
+        self._notify(f"Resuming {job.name}, with {counted(len(job.items), 'request')}.")
         for item in job.items.values():
             self._bookkeeper.budget.queue(item.worst_case)
         self._open[job.title] = job
@@ -110,7 +111,9 @@ class Batches:
         """Submit what is left and wait, for as long as the settings allow."""
         yield from self._submit()
         if self._open:
-            self._notify(f"Waiting for {len(self._open)} batch job(s). It is safe to stop: the next run resumes them.")
+            self._notify(
+                f"Waiting for {counted(len(self._open), 'batch job')}. It is safe to stop: the next run resumes."
+            )
         while self._open:
             yield from self._wait_for_one()
             if self._has_waited_enough():

@@ -5,6 +5,7 @@ import threading
 
 from msgspec import Struct
 
+from churro_ds.common.wording import counted
 from churro_ds.models.messages import Request
 from churro_ds.models.settings import ModelSettings
 
@@ -71,7 +72,7 @@ class CostEstimate(Struct):
         cost = "at an unknown price (give --model-price IN,OUT)"
         if self.price:
             cost = f"about {format_dollars(self.price.of(self.input_tokens, self.output_tokens))}"
-        count = f"{self.requests:,} request{'' if self.requests == 1 else 's'}"
+        count = counted(self.requests, "request")
         return f"{count}, about {self.input_tokens:,} tokens in and {self.output_tokens:,} out, {cost}"
 
 

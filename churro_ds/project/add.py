@@ -22,6 +22,7 @@ from churro_ds.common.errors import ChurroError
 from churro_ds.common.project_file import FORMAT_VERSION, in_project, project_file, spell_key
 from churro_ds.common.settings import Configuration, Settings
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import SourceUnavailableError
 from churro_ds.curation.language import tag
 from churro_ds.curation.language.names import UNKNOWN_LANGUAGE, UNKNOWN_SCRIPT, language_name, script_name
@@ -29,7 +30,6 @@ from churro_ds.curation.page import Page
 from churro_ds.curation.selection import fold_key
 from churro_ds.project.settings import ProjectSettings, list_sources
 from churro_ds.project.sources import find_source, is_path_of, project_sources, with_record
-from churro_ds.report.wording import counted
 from churro_ds.sources.acquisition.acquire import upstream_version
 from churro_ds.sources.acquisition.lock import ProjectLock
 from churro_ds.sources.entries.addresses import is_address

@@ -13,6 +13,7 @@ from churro_ds.common.cache_files import load_record, save_record
 from churro_ds.common.code_versions import package_version
 from churro_ds.common.errors import ChurroError, is_lack_of_space
 from churro_ds.common.progress import Progress
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import Decision, ReviewSettings
 from churro_ds.curation.errors import CorpusError
@@ -102,7 +103,7 @@ def _without_unselected(recipe: Recipe, progress: Progress) -> Recipe:
     entries, silent = choose_entries(recipe.entries, where, reads_anyway)
     if len(entries) < len(recipe.entries):
         rest = f" Left out for stating no value, unless you name them: {some_of(silent)}." if silent else ""
-        progress.say(f"{len(entries):,} of the {len(recipe.entries):,} corpora can match {where}.{rest}")
+        progress.say(f"{len(entries):,} of the {counted(len(recipe.entries), 'corpus')} can match {where}.{rest}")
     return replace(recipe, entries=entries)
 
 
@@ -135,7 +136,7 @@ def _announce_original(build: Build) -> None:
             release = open_release()
             index = release.index(SPLITS)
             rows = sum(count for each, count in index.count_rows().items() if each in ids)
-            release.announce(f"{rows:,} pages", index.holding(ids))
+            release.announce(counted(rows, "page"), index.holding(ids))
 
 
 class LastBuild(Struct):

@@ -12,6 +12,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.wording import counted
 from churro_ds.curation import manifest as manifests
 from churro_ds.curation import split_history
 from churro_ds.curation.licences import LICENCE_FILE, terms_of
@@ -40,10 +41,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     is_card_checked: bool = True
 
     def __str__(self) -> str:
-        where = f"{self.pages:,} pages to {self.url} ({'private' if self.is_private else 'public'})"
+        where = f"{counted(self.pages, 'page')} to {self.url} ({'private' if self.is_private else 'public'})"
         where += f" as version {self.version}" if self.version else ""
         megabytes = sum(self.uploaded.values()) / 1e6
-        counts = f"{len(self.uploaded)} files ({megabytes:,.1f} MB), {len(self.unchanged)} unchanged"
+        counts = f"{counted(len(self.uploaded), 'file')} ({megabytes:,.1f} MB), {len(self.unchanged)} unchanged"
         if not self.is_dry_run:
             done = f"Uploaded {counts}, {len(self.removed)} removed." if self.commit else "It was up to date."
             return f"Published {where}.\n{done}\n{self.terms}"
@@ -153,7 +154,7 @@ def publish(
     if is_going_public:
         repository.make_public()
     if changed or removed:
-        message = f"Release {version or manifest.build_id}: {summary.pages:,} pages"
+        message = f"Release {version or manifest.build_id}: {counted(summary.pages, 'page')}"
         summary = replace(summary, commit=_commit(repository, changed, removed, message, head))
     if version and not is_tagged:
         repository.tag(version, summary.commit or (head.commit if head else None))

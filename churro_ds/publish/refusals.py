@@ -13,6 +13,7 @@ from typing import Any
 from churro_ds.common.digests import digest
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.formats import Versioned, decode_versioned
+from churro_ds.common.wording import counted
 from churro_ds.curation.licences import UNKNOWN, classify
 from churro_ds.curation.manifest import FILE_NAME, Manifest, read_manifest
 from churro_ds.curation.page import find_separators, group_cut_lines
@@ -96,7 +97,8 @@ def lost_corpora(corpora: set[str], last: Manifest) -> Iterator[str]:
 def moved_pages(ours: History, last: History) -> Iterator[str]:
     if moved := ours.disagreements_with(last):
         yield (
-            f"{len(moved):,} pages are in another split than in the last release, such as {moved[0].example_id}. "
+            f"{counted(len(moved), 'page', 'is')} in another split than in the last release, "
+            f"such as {moved[0].example_id}. "
             "Download that release's splits.parquet and build in a new --workspace with --splits-from it, "
             "or give up the old splits with --overwrite."
         )
@@ -169,8 +171,8 @@ def faults_of_history(
         if rows:
             rows -= {digest(older) for row in _stored_rows(dataset / path) for older in _as_version_2(row)}
     if rows:
-        yield exposed_history(repository.url, f"{len(rows):,} row(s) since withdrawn or changed")
+        yield exposed_history(repository.url, f"{counted(len(rows), 'row')} since withdrawn or changed")
         return  # one cause is enough, and the history need not be listed
     # What came by hand, or from a release that stored no digests.
     elif files := repository.past_files() - {*kept, *digests.shards, DIGESTS_FILE}:
-        yield exposed_history(repository.url, f"{len(files):,} file(s) since removed, such as {min(files)}")
+        yield exposed_history(repository.url, f"{counted(len(files), 'file')} since removed, such as {min(files)}")

@@ -4,10 +4,11 @@ from collections import Counter
 from typing import Any
 
 from churro_ds.common.digests import digest_bytes
+from churro_ds.common.wording import counted
 from churro_ds.curation.language.names import UNKNOWN_LANGUAGE, UNKNOWN_SCRIPT
 from churro_ds.curation.manifest import UNTITLED, Manifest
 from churro_ds.report.overview import Overview, pages_of
-from churro_ds.report.wording import counted, web_links
+from churro_ds.report.wording import web_links
 
 CITATION, RECORD = CITATION_FILES = "CITATION.cff", "htr-united.yml"
 

@@ -5,13 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from churro_ds.common.wording import counted
 from churro_ds.curation.dates import UNKNOWN
-
-_PLURALS = {"corpus": "corpora"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, f'{noun}s')}"
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:

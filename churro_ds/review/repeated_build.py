@@ -8,6 +8,7 @@ from pathlib import Path
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.settings import Configuration
 from churro_ds.common.terminal import TerminalProgress
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import ReviewSettings
 from churro_ds.dataset.result import BuildError
@@ -43,7 +44,7 @@ def repeat_build(workspace: Workspace, decisions: Path) -> None:
         progress.say(f"The last dataset was left in place: {result.held_back}.")
     if result.failures:
         raise BuildError(result)
-    progress.say(f"{result.folder} has {result.pages:,} pages.")
+    progress.say(f"{result.folder} has {counted(result.pages, 'page')}.")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from churro_ds.common.settings import SettingsGroup, setting
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.language.scripts import base_script
 from churro_ds.curation.licences import is_allowed
@@ -30,7 +31,8 @@ def keep_wanted(page: Page, settings: FilterSettings, selected: WhereSettings) -
     if rejection := _reject(page, selected.selection):
         raise PageError(*rejection)
     if page.level == "page" and page.token_count < settings.min_tokens and not page.review.is_kept:
-        detail = f"{page.source_path} has {page.token_count} tokens, and --min-tokens is {settings.min_tokens}"
+        tokens = counted(page.token_count, "token")
+        detail = f"{page.source_path} has {tokens}, and --min-tokens is {settings.min_tokens}"
         raise PageError("too-few-tokens", detail)
     # Before deduplication, or a free page could lose to a copy that is then left out.
     if not is_allowed(page.licence, settings.licences):

@@ -6,6 +6,7 @@ from pathlib import Path
 from churro_ds.common.errors import ChurroError, SettingError
 from churro_ds.common.progress import Progress
 from churro_ds.common.settings import Configuration, Settings
+from churro_ds.common.wording import conjugated, counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.manifest import SPLITS
 from churro_ds.dataset.contamination import read_record, read_seen_pages
@@ -56,11 +57,12 @@ def rank_for_review(
     with progress.task("reading lines") as update:
         worst, unread = rank_lines(pages, recognisers, most, LocalPool(settings.workers), update, is_trained=is_trained)
     for cause, count in unread.most_common(_MOST_CAUSES):
-        progress.say(f"{count:,} of {len(pages):,} pages were not read. {cause}")
+        progress.say(f"{count:,} of {counted(len(pages), 'page')} {conjugated(count, 'was')} not read. {cause}")
     corpora = {page.dataset_id for page in pages}
     workspace = Workspace(settings.workspace)
     offered = sum(suggest_readings(workspace, corpus, worst) for corpus in corpora.intersection(workspace.corpora()))
     progress.say(
-        f"{offered} of these {len(worst)} lines wait in `churro-ds review`, in the workspace {workspace.root}."
+        f"{offered} of {counted(len(worst), 'line')} {conjugated(offered, 'waits')} in `churro-ds review`, "
+        f"in the workspace {workspace.root}."
     )
     return worst

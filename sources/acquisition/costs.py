@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from rich.filesize import decimal
 
+from churro_ds.common.wording import counted
 from churro_ds.sources.entries.entry import GIT_HOSTS, Entry, is_from_original
 from churro_ds.sources.fetchers.fetcher import DownloadCache, fetcher_for
 from churro_ds.sources.fetchers.hosts import pacer_of
@@ -96,7 +97,7 @@ def describe_costs(costs: Sequence[Cost]) -> str:
         ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if pending else ["Nothing needs downloading."]
     )
     if pending:
-        lines.append(f"Building these {len(pending)} corpora downloads {describe_download(pending)}.")
+        lines.append(f"Building {counted(len(pending), 'corpus')} downloads {describe_download(pending)}.")
     by_host = Counter[str]()
     for cost in pending:
         by_host[cost.host] += round(cost.seconds or 0)

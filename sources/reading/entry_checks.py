@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.page import Drop, Page, Scan
 from churro_ds.sources.acquisition.acquire import acquire
 from churro_ds.sources.acquisition.remote_images import image_url
@@ -73,7 +74,7 @@ def find_differences(entry: Entry, census: Census) -> list[str]:
     if not census.pages:
         differences.append("no page found")
     elif entry.expected_pages not in (None, census.pages):
-        differences.append(f"expected {entry.expected_pages} pages")
+        differences.append(f"expected {counted(entry.expected_pages, 'page')}")
     if census.missing_images != entry.expected_missing_images:
         differences.append(f"expected {entry.expected_missing_images} without an image")
     return differences
@@ -102,7 +103,8 @@ def loosen(entry: Entry, files: Sequence[SourceFile], *, is_download: bool) -> t
         is_deeper = _count(usable, deeper.annotations)
         loose, remedy = (deeper, "they were sought in deeper folders") if is_deeper else _with_general_readers(deeper)
     elif may_be_wrong and entry.annotations and _is_too_little(entry, hits, usable):
-        miss = f"its `annotations` match {hits} files where {entry.expected_pages} pages are expected"
+        expected = counted(entry.expected_pages, "page", "is")
+        miss = f"its `annotations` match {counted(hits, 'file')} where {expected} expected"
         loose, remedy = _with_general_readers(entry)
     elif may_be_wrong and _misses_images(entry, usable):
         miss = f"its `images` ({', '.join(entry.images)}) match no file"

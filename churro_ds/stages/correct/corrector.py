@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import (
     Decision,
@@ -164,7 +165,7 @@ class Corrector:
         if found.lapsed:
             decision, cause = found.lapsed[0]
             self._notify(
-                f"{corpus}: {len(found.lapsed)} review decision(s) lapsed "
+                f"{corpus}: {counted(len(found.lapsed), 'review decision')} lapsed "
                 f"({decision.page}: {cause}). A rejected page stays out. `churro-ds review` lists them."
             )
         counts = dict(sorted((+found.counts).items()))
@@ -192,7 +193,8 @@ class Corrector:
             return found
         old, new = min(renames.items())
         self._notify(
-            f"{corpus}: review decisions follow {len(renames)} renamed page(s), such as {'/'.join(old)} to {new[1]}."
+            f"{corpus}: review decisions follow {counted(len(renames), 'renamed page')}, "
+            f"such as {'/'.join(old)} to {new[1]}."
         )
         followed = follow_renames([*own, *self._orphans], renames)
         self._decisions[corpus] = [decision for decision in followed if decision.corpus == corpus]
@@ -211,12 +213,13 @@ class Corrector:
             found = self._read_corpus(corpus, requests.pages, requests)
             details = {answer.outcome: answer.detail for answer in requests.unanswered.values()}
             for outcome, count in sorted(Counter(answer.outcome for answer in requests.unanswered.values()).items()):
-                self._notify(f"{corpus}: {count} request(s) have no answer: {ADVICE.get(outcome, details[outcome])}.")
+                cause = ADVICE.get(outcome, details[outcome])
+                self._notify(f"{corpus}: {counted(count, 'request', 'has')} no answer: {cause}.")
         self._unsent.include(found.estimate)
         for job, proposals in found.proposals.items():
             save_proposals(self._workspace, corpus, job, proposals)
         if waiting := found.counts["suggestions-waiting"]:
-            self._notify(f"{corpus}: {waiting} suggestion(s) await `churro-ds review`.")
+            self._notify(f"{corpus}: {counted(waiting, 'suggestion', 'awaits')} `churro-ds review`.")
         return found
 
     def _read_corpus(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.page import Page, Scan
 from churro_ds.models.client import ModelClient
@@ -45,7 +46,8 @@ class CorpusRequests:
                 self.unanswered[label] = answer
             if time.monotonic() - last_told > PROGRESS_SECONDS:
                 last_told = time.monotonic()
-                notify(f"{self.corpus}: {count:,} requests done, {format_dollars(self.client.budget.spent)} spent.")
+                spent = format_dollars(self.client.budget.spent)
+                notify(f"{self.corpus}: {counted(count, 'request')} done, {spent} spent.")
 
     def read(self, locator: PageLocator, counts: Counter[str]) -> Iterator[tuple[JobName, JobResult | Request]]:
         """Each job's result for this page, which is empty after a bad answer, or its request if none is stored."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.wording import conjugated, counted
 from churro_ds.curation.candidates import Candidate, Duplicate, GroupKey
 from churro_ds.curation.language.names import language_name
 from churro_ds.curation.manifest import Group
@@ -214,8 +215,8 @@ def _note_on(state: SplitState, group: list[str]) -> str:
     notes = [_explain_shortfall(state, group)] if any(state.room(group).values()) else []
     drawn = Counter(state.assigned.get(page) for page in group if page not in state.pins)
     notes += (
-        f"{split.title()} has {drawn[split]} pages for a quota of {quota}: documents are held out whole, and no "
-        "shorter one could be."
+        f"{split.title()} has {counted(drawn[split], 'page')} for a quota of {quota}: "
+        "documents are held out whole, and no shorter one could be."
         for split, quota in state.quotas_of(group).items()
         if state.is_by_document and drawn[split] > _NEAR_QUOTA * quota > 0
     )
@@ -225,20 +226,22 @@ def _note_on(state: SplitState, group: list[str]) -> str:
 def _explain_shortfall(state: SplitState, group: list[str]) -> str:
     def obstacle(page: str) -> str:
         if page in state.drops and not state.pages[page].has_findings:
-            return "were dropped to protect a held-out page"
+            return "was dropped to protect a held-out page"
         if state.pages[page].is_machine_read:
-            return "are machine-read"
+            return "is machine-read"
         if page in state.pins:
-            return "are in upstream's train"
+            return "is in upstream's train"
         if state.pages[page].has_findings:
-            return "are flagged by the audit"
+            return "is flagged by the audit"
         if page in state.assigned:
-            return "were in train in an earlier build"
+            return "was in train in an earlier build"
         if state.is_by_document:
-            return "are in documents that are too long or share passages with others"
-        return "share passages or a scan with other pages"
+            return "is in documents that are too long or share passages with others"
+        return "shares passages or a scan with other pages"
 
     counts = Counter(obstacle(page) for page in group if state.assigned.get(page, TRAIN) == TRAIN)
-    missing = " and ".join(f"{pages} {split}" for split, pages in state.room(group).items() if pages)
-    causes = ", ".join(f"{count} {cause}" for cause, count in counts.most_common())
-    return f"Short of {missing} pages. Of the other pages, {causes}." if causes else f"Short of {missing} pages."
+    room = +Counter(state.room(group))
+    missing = " and ".join(f"{pages} {split}" for split, pages in room.items())
+    missing += " page" if room.total() == 1 else " pages"
+    causes = ", ".join(f"{count} {conjugated(count, cause)}" for cause, count in counts.most_common())
+    return f"Short of {missing}. Of the other pages, {causes}." if causes else f"Short of {missing}."

@@ -30,6 +30,7 @@ from trl import SFTConfig, SFTTrainer
 from trl.models import unwrap_model_for_generation
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.wording import counted
 from churro_ds.dataset.contamination import PAGES_FILE, Training, write_record
 from churro_ds.dataset.reader import Dataset, Example
 from churro_ds.engines import vlm
@@ -120,7 +121,10 @@ class Worker:
         if not lengths:
             raise ChurroError("No page is left to train on. Raise --max-tokens, or lower --max-patches.")
         pages = pages._replace(train=[page for page in pages.train if page.id in lengths])
-        self._say(f"{len(lengths):,} train page(s), {len(left_out):,} left out, and {len(pages.dev)} dev page(s).")
+        self._say(
+            f"{counted(len(lengths), 'train page')}, {len(left_out):,} left out, "
+            f"and {counted(len(pages.dev), 'dev page')}."
+        )
 
         machine = measure_machine(self._state)
         estimate = estimate_training(shape, machine, list(lengths.values()), settings.epochs)
@@ -245,7 +249,7 @@ class Monitor(TrainerCallback):  # type: ignore[misc, unused-ignore]
         nls = fmean(map(fmean, groups.values()))
         state.log_history.append({"step": state.global_step, "dev_nls": nls})
         if state.is_world_process_zero:
-            say(f"Step {state.global_step}: dev NLS {100 * nls:.1f} on {len(self._dev)} page(s).")
+            say(f"Step {state.global_step}: dev NLS {100 * nls:.1f} on {counted(len(self._dev), 'page')}.")
 
     def _score_page(self, model: Any, page: Example, path: str) -> float:
         processor = self._trainer.processing_class

@@ -58,7 +58,7 @@ def test_a_download_that_misses_its_globs_is_read_and_its_shortfall_noticed(host
         ({"annotations": "top/*/*.xml"}, 7, ""),
         ({"annotations": "gt/*.xml", "exclude": "ocr/**"}, 5, "deeper folders"),
         ({"annotations": "page/*.xml", "exclude": "ocr/**"}, 6, "general readers"),
-        ({"annotations": "top/one/*.xml", "expected_pages": 7}, 7, "match 1 files where 7 pages are expected"),
+        ({"annotations": "top/one/*.xml", "expected_pages": 7}, 7, "match 1 file where 7 pages are expected"),
         ({"annotations": "top/one/*.xml", "expected_pages": 100}, 1, ""),
         ({"annotations": "top/one/*.xml", "expected_pages": 7, "verification": "whole"}, 1, ""),
         ({"images": "scans/*"}, 7, "every image was tried"),

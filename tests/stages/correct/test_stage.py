@@ -270,7 +270,7 @@ def test_decisions_lapse_visibly_when_upstream_changes(stage, tmp_path, page):
     assert corrected.text.split("\n") == [LEFT[0], CAFE, "mended upstream", *RIGHT]
     assert "decision-lapsed" in corrected.flags
     assert stage.plan.counts == {"decisions-applied": 1, "decisions-lapsed": 5}
-    assert "5 review decision(s) lapsed" in stage.notes[0]
+    assert "5 review decisions lapsed" in stage.notes[0]
 
 
 def test_an_approval_written_by_hand_is_told_what_it_lacks(stage, page):
