@@ -31,6 +31,8 @@ VARIABLES = {
     "CHURRO_DS_OFFLINE": "1",
     "CHURRO_DS_OCR_MODELS": str(OCR_MODELS),
     "CHURRO_DS_SPLIT": "train",
+    "CHURRO_DS_DEV_PAGES": "0",  # so that every page is exported and read
+    "CHURRO_DS_TEST_PAGES": "0",
     "DAGSTER_MODULE_NAME": "churro_ds.dagster_project.definitions",
 }
 # Each runs in a new folder, with the workspace and dataset of the first build unless it starts with NEW.
@@ -62,7 +64,7 @@ RUNS = {
         """python -c 'import churro_ds; churro_ds.evaluate("{readings}").save(report="report.html")'"""
     ),
     "`draft`": NEW + "churro-ds draft pages --to drafts --engine {engine}",
-    "`draft`, Python": NEW + """python -c 'import churro_ds; churro_ds.draft("pages", to="drafts", engine="{engine}")'""",
+    "`draft`, Python": NEW + """python -c 'import churro_ds; churro_ds.draft("pages", to="d", engine="{engine}")'""",
     "`compare`": "churro-ds compare {dataset} {dataset}",
     "`publish`": f"churro-ds publish {REPO}",
     "`publish`, Dagster": f"CHURRO_DS_PUBLISH_REPO={REPO} {MATERIALIZE} published",
