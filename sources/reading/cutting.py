@@ -52,7 +52,7 @@ def cut_run(
     from churro_ds.ocr.alignment.book_search import ScanLines
 
     scans = list(corpus.share_scans({str(number): scan for number, scan in enumerate(run.scans)}).values())
-    sample = _typical_page(text, count)
+    sample = typical_page(text, count)
     book = replace(describe(page, entry), regions=(Region("", (Line("", sample),)),), script=find_script(text)[0])
     book = replace(book, language=entry.languages[0] if len(entry.languages) == 1 else "")
     surveyor = _Surveyor(book, sample, recogniser, audit, settings, corpus.workspace)
@@ -85,7 +85,7 @@ def cut_run(
     return Document(run.file, cuts=tuple(cuts))
 
 
-def _typical_page(text: str, count: int) -> str:
+def typical_page(text: str, count: int) -> str:
     """About as many letters of each script as a page has. They are rounded, so that an edit seldom renews a survey."""
     from churro_ds.similarity.shingles import fold
 
