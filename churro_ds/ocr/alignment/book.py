@@ -6,13 +6,13 @@ linear in the length of the book. Places in the text count its folded letters.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import Indel
 
+from churro_ds.ocr.alignment.book_cuts import MOST_LETTERS, UNREAD, Division, Edge, Gap, Numbering
 from churro_ds.ocr.alignment.book_search import BookText, Match, ScanLines
 from churro_ds.ocr.alignment.lines import usual
 from churro_ds.ocr.alignment.reflow import Span
@@ -22,16 +22,12 @@ Survey = Callable[[Sequence[int], bool, bool], Mapping[int, ScanLines]]
 
 _PROBES, _MOST_ROUNDS = 6, 10  # of scans that are sought in the whole text
 _REACH = 4.5  # pages from a neighbour, which passes a missing leaf
+_SPARSE = 60  # line heights of writing: two or three full lines
+_GAP = 6000  # letters beside a neighbour
+_FIRM = 6  # the score of about two words that were read well
 _SLACK = 80  # letters: a line that the detector missed
 _TRIFLE = 3  # letters: a folio number
 _USUALLY = 3  # times as many pages have a number at one end as at the other
-
-
-class _Numbering(NamedTuple):
-    """Where the book's folio numbers stand."""
-
-    is_at_foot: bool
-    is_known: bool
 
 
 class Piece(NamedTuple):
@@ -56,6 +52,15 @@ class _Located:
         return self.matches[-1].stop
 
     @property
+    def anchors(self) -> list[Match]:
+        """A word or two may be a catchword, or a title that the text has only on the next page."""
+        return [each for each in self.matches if each.score > _FIRM] or self.matches
+
+    @property
+    def firm(self) -> Span:
+        return Span(self.anchors[0].start, self.anchors[-1].stop)
+
+    @property
     def rate(self) -> float:
         """Letters to a unit of a line's length."""
         lengths = sum(self.scan.lengths[each.line] for each in self.matches)
@@ -65,12 +70,26 @@ class _Located:
     def line_letters(self) -> float:
         return self.rate * usual(np.array(self.scan.lengths))
 
-    def beyond(self, *, is_foot: bool) -> tuple[float, str]:
-        """Of the lines at one end that were not found: about how many letters they have, and their readings."""
-        found = [each.line for each in self.matches]
-        lines = slice(max(found) + 1, None) if is_foot else slice(min(found))
-        letters = sum(max(self.rate * length, 1) for length in self.scan.lengths[lines])
-        return letters, "".join(self.scan.readings[lines])
+    def edge(self, letters: str, step: int) -> Edge:
+        """The last anchor and the lines that may follow it, or with a step of -1 the first and those before it."""
+        anchors, readings = self.anchors[::step], _readings(self.scan, self.rate)
+        starts = {each.line: step * each.start for each in self.matches}
+        outermost = step * max(step * each.line for each in anchors)
+        place = first = starts[anchors[-1].line]
+        for line in range(outermost + step, len(readings) if step > 0 else -1, step):
+            place = max(place, starts.setdefault(line, place))
+        pairs = [(self.scan.readings[each.line], letters[each.start : each.stop]) for each in anchors]
+        similarities = [Indel.normalized_similarity(*pair) for pair in pairs]
+        if similarities[-1] < 0.5:  # its shape was matched
+            readings[anchors[-1].line] = pairs[-1][1]
+        lines = sorted((line for line in starts if starts[line] >= first), key=starts.__getitem__)[::step]
+        accuracy = float(np.clip(np.mean(similarities) - 0.15, 0.3, 0.75))
+        return Edge([readings[line] for line in lines], accuracy, is_found=True)
+
+
+def _readings(scan: ScanLines, rate: float) -> list[str]:
+    pairs = zip(scan.readings, scan.lengths, strict=True)
+    return [reading or UNREAD * max(round(rate * length), 1) for reading, length in pairs]
 
 
 def cut_text(text: str, count: int, survey: Survey) -> list[Piece]:
@@ -145,13 +164,29 @@ class _Cutter:
         return _SLACK + round(beside.rate * max(sum(self._scans[number].lengths), sum(beside.scan.lengths)))
 
     def _sweep(self) -> None:
+        """A few words may stand in many places, so a scan that has no more is sought only between its neighbours."""
+        sparse = {number for number, scan in self._scans.items() if sum(scan.lengths) < _SPARSE}
+        if self._found.keys() - sparse:
+            self._found = {number: page for number, page in self._found.items() if number not in sparse}
         for step in (1, -1):
             last = None
             for number in range(self._count)[::step]:
-                if last and number not in self._found:
+                if last and number not in self._found and number not in sparse:
                     size, edge = self._size(number, last), last.stop if step > 0 else last.start
                     self._locate(number, Span(*sorted((edge - step * size // 3, edge + step * int(_REACH * size)))))
                 last = self._found.get(number, last)
+        self._found = {page.number: self._found[page.number] for page in self._without_overlaps()}
+        for first, last in pairwise([-1, *sorted(self._found), self._count]):
+            self._fill(range(first + 1, last), self._found.get(first), self._found.get(last))
+
+    def _fill(self, numbers: range, before: _Located | None, after: _Located | None) -> None:
+        start, stop = before.firm.stop if before else 0, after.firm.start if after else len(self._text.folded)
+        is_backward = not before and stop > _GAP  # the text has much that no scan shows
+        for number in numbers[:: -1 if is_backward else 1]:
+            window = Span(max(start, stop - _GAP), stop) if is_backward else Span(start, min(stop, start + _GAP))
+            if start < stop and self._locate(number, window):
+                found = self._found[number].firm
+                start, stop = (start, found.start) if is_backward else (found.stop, stop)
 
     def _without_overlaps(self) -> list[_Located]:
         """A catchword or a running title matches a neighbour's words, and a page that was scanned twice all of them."""
@@ -161,7 +196,8 @@ class _Cutter:
             while pages and page.matches and page.start < pages[-1].stop - _TRIFLE:
                 earlier = pages[-1]
                 weaker = min(page, earlier, key=lambda each: sum(match.score for match in each.matches))
-                if 2 * (min(page.stop, earlier.stop) - page.start) > weaker.stop - weaker.start:
+                shared = min(page.firm.stop, earlier.firm.stop) - max(page.firm.start, earlier.firm.start)
+                if 2 * shared > weaker.firm.stop - weaker.firm.start:
                     weaker.matches.clear()
                 elif earlier.matches[-1].score < page.matches[0].score:
                     earlier.matches.pop()
@@ -177,60 +213,28 @@ class _Cutter:
         pages, letters = self._without_overlaps(), self._text.folded
         feet = sum(letters[page.stop - 1].isdigit() for page in pages)
         heads = sum(letters[page.start].isdigit() for page in pages)
-        numbering = _Numbering(feet - heads > 1, max(feet, heads) > _USUALLY * min(feet, heads))
+        numbering = Numbering(feet - heads > 1, max(feet, heads) > _USUALLY * min(feet, heads))
         for before, after in pairwise([None, *pages, None]):
-            gap, is_foot_sure, is_head_sure = self._divide(before, after, numbering)
-            first = max(start, self._text.cut_at(gap.start))
-            last = max(first, self._text.cut_at(gap.stop))
-            if before and first > start:
-                yield Piece(start, first, before.number, is_sure and is_foot_sure)
-            if last > first:
-                yield Piece(first, last, self._scan_between(before, after, gap), is_sure=False)
-            start, is_sure = last, is_head_sure
+            between, division = self._divide(before, after, numbering)
+            owners = [before.number if before else None, *between, None]
+            for number, place in zip(owners, division.places, strict=False):
+                if (stop := self._text.cut_at(place)) > start:
+                    yield Piece(start, stop, number, is_sure and division.is_foot_sure and number is not None)
+                start, is_sure = max(start, stop), False
+            is_sure = division.is_head_sure
 
     def _divide(
-        self, before: _Located | None, after: _Located | None, numbering: _Numbering
-    ) -> tuple[Span, bool, bool]:
-        """What belongs to neither of two pages, and whether the end of the one and the start of the other are sure."""
-        start, stop = before.stop if before else 0, after.start if after else len(self._text.folded)
-        foot, foot_reading = before.beyond(is_foot=True) if before else (0, "")
-        head, head_reading = after.beyond(is_foot=False) if after else (0, "")
-        size, pages = stop - start, filter(None, (before, after))
-        breaks = partial(self._text.breaks_between, line_letters=max(page.line_letters for page in pages))
-        if size > 1.3 * (foot + head) + (_SLACK if before and after else _TRIFLE):
-            is_long = size > 3 * _SLACK  # a line or two are more likely to have been missed
-            gap = Span(breaks(start, start)[-1], breaks(stop, stop)[0])
-            return gap, is_long and foot < _SLACK / 2, is_long and head < _SLACK / 2
-
-        def fit(place: int) -> float:
-            one, other = self._text.folded[start:place], self._text.folded[place:stop]
-            read = LCSseq.similarity(one, foot_reading) + LCSseq.similarity(other, head_reading)
-            # The detector often misses a lone folio number, which stands where the book's others do, or an initial.
-            is_lone = size == 1 or (size <= _TRIFLE and (one + other).isdigit())
-            is_usual = is_lone and bool(one) == (numbering.is_at_foot and (one + other).isdigit())
-            surplus = max(len(one) - foot, 0) + max(len(other) - head, 0)
-            return read + 2.5 * is_usual - surplus - abs(len(one) - share) / 100
-
-        share = size * (foot + 0.1) / (foot + head + 0.1)
-        places = breaks(start, stop) if before and after else [stop if before else start]
-        place = max(places, key=fit)
-        # It is sure where only the page that got the letters has writing left for them.
-        taker, other = (foot, head) if place >= stop else (head, foot) if place <= start else (0, 0)
-        is_number = self._text.folded[start:stop].isdigit()
-        is_in_place = numbering.is_known and is_number and (place >= stop) == numbering.is_at_foot
-        is_sure = other < size / 2 < taker or (size <= _TRIFLE and (len(places) == 1 or is_in_place))
-        return Span(place, place), is_sure, is_sure
-
-    def _scan_between(self, before: _Located | None, after: _Located | None, gap: Span) -> int | None:
-        """A scan that could not be found takes the text between its neighbours, if it alone has about that much."""
-        if not (before and after):
-            return None
-        size, rate = gap.stop - gap.start, np.mean([before.rate, after.rate])
-        sizes = {
-            number: rate * sum(self._scans[number].lengths)
-            for number in range(before.number + 1, after.number)
-            if number not in self._found
-        }
-        written = [number for number, letters in sizes.items() if letters > size / 5]
-        is_next = len(sizes) == after.number - before.number - 1
-        return written[0] if is_next and len(written) == 1 and 0.6 < sizes[written[0]] / max(size, 1) < 1.7 else None
+        self, before: _Located | None, after: _Located | None, numbering: Numbering
+    ) -> tuple[list[int], Division]:
+        """The scans between two pages that were not found but may have text, and the cuts."""
+        letters, pages = self._text.folded, list(filter(None, (before, after)))
+        start, stop = before.anchors[-1].start if before else 0, after.anchors[0].stop if after else len(letters)
+        numbers = range(before.number + 1 if before else 0, after.number if after else self._count)
+        rate = float(np.mean([page.rate for page in pages]))
+        is_next = not any(number in self._found for number in numbers)
+        between = {n: _readings(self._scans[n], rate) for n in numbers if is_next and self._scans[n].lengths}
+        if sum(len(reading) for readings in between.values() for reading in readings) > MOST_LETTERS:
+            between = {}
+        gap = Gap(self._text, Span(start, max(start, stop)), max(page.line_letters for page in pages), numbering)
+        foot, head = before.edge(letters, 1) if before else None, after.edge(letters, -1) if after else None
+        return list(between), gap.divide(foot, list(map(Edge, between.values())), head)

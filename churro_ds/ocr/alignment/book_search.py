@@ -1,6 +1,8 @@
 """Finding the lines of one scan in the text of a whole book, by their readings or else by their shapes."""
 
 import copy
+import dataclasses
+import math
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, compress, islice
 from typing import NamedTuple
@@ -16,11 +18,13 @@ from churro_ds.ocr.alignment.model import score_profiles, standardise
 from churro_ds.ocr.alignment.page import is_right_to_left, views_of
 from churro_ds.ocr.alignment.profiles import correlate, expected_profiles, observed_profiles, spell_out
 from churro_ds.ocr.alignment.reflow import UNSPACED, IndexedText, Span, chain_lines, locate_readings
-from churro_ds.ocr.centrelines import Reals
-from churro_ds.ocr.scan_reader import ScanReader
+from churro_ds.ocr.centrelines import Centrelines, Reals
+from churro_ds.ocr.scan_reader import CLOSER, Detection, ScanReader
 from churro_ds.similarity.shingles import fold
 
 _END_LINES = 3  # long ones are read at the head and at the foot, which passes a running title
+_CLEAR = 0.85  # the detector's mean score for a line
+_FEWEST_LETTERS = 3  # fewer are read in a speck
 _COLUMN = 0.55  # of a row, at most
 _LEAST_SIMILARITY, _PROOF_SIMILARITY, _PROOF_LETTERS = 0.5, 0.68, 12
 _NEAR = 15  # letters
@@ -47,10 +51,12 @@ class Match(NamedTuple):
 
 
 def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted: bool = False) -> ScanLines:
-    """`sample` is a page's worth of the book. The lines are those that `align_page` will ask the reader for."""
-    detection, is_rtl = reader.detect_text(sample), is_right_to_left(sample)
-    views = views_of(reader, detection.centrelines, sample) if detection.is_found else ()
-    view = next(islice(views, is_inverted, None), None)
+    """`sample` is a page's worth of the book. The lines are mostly those that `align_page` will ask the reader for."""
+    detection, is_rtl = reader.detect_text(sample, may_be_sparse=True), is_right_to_left(sample)
+    writing = detection.centrelines if detection.is_found else _clear_lines(detection)
+    if is_whole and not is_inverted and detection.pixels < math.prod(reader.size):
+        writing = _with_missed_lines(writing, reader.detect(int(detection.pixels * CLOSER[1]), is_horizontal=False))
+    view = next(islice(views_of(reader, writing, sample) if len(writing) else (), is_inverted, None), None)
     if view is None:
         return ScanLines()
     layout = view.layout
@@ -63,7 +69,26 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     wanted = [each for line in compress(lines, is_read) for each in line.segments]
     read = dict(zip(wanted, view.read([layout.segments[each] for each in wanted]), strict=True))
     readings = [fold("".join(read.get(each, "") for each in line.segments[:: -1 if is_rtl else 1])) for line in lines]
+    if not detection.is_found and max(map(len, readings)) < _FEWEST_LETTERS:
+        return ScanLines()
     return ScanLines(lengths.tolist(), readings, observed_profiles(lines).astype("<f2").tobytes())
+
+
+def _clear_lines(detection: Detection) -> Centrelines:
+    """Without the blots that the detector sees in a picture."""
+    line = detection.centrelines.line
+    return detection.centrelines[np.bincount(line, detection.score)[line] > _CLEAR * np.bincount(line)[line]]
+
+
+def _with_missed_lines(writing: Centrelines, closer: Detection) -> Centrelines:
+    """A folio number, a signature or small type may show only at a larger size."""
+    more = _clear_lines(closer)
+    if not (len(writing) and len(more)):
+        return writing or more
+    is_known = writing.tree.query(more.xy)[0] < 0.7 * writing.line_height
+    more = more[~np.isin(more.line, more.line[is_known])]
+    more = dataclasses.replace(more, line=more.line + writing.line.max() + 1)
+    return Centrelines(*map(np.concatenate, zip(dataclasses.astuple(writing), dataclasses.astuple(more), strict=True)))
 
 
 def _rows(layout: Layout) -> list[Candidate]:
@@ -82,19 +107,12 @@ class BookText:
         """Where each line starts, and where the last ends."""
         self._shapes: dict[int, tuple[float, Reals]] = {}
 
-    def breaks_between(self, start: int, stop: int, line_letters: float) -> list[int]:
-        """The edges of lines, or in a paragraph of words. The recogniser often misses or adds a line's last letter."""
-        start, stop = sorted((start, stop))
-        first, last = bisect_left(self.breaks, start), bisect_right(self.breaks, stop)
-        if first < last:
-            return self.breaks[first:last]
-        around = self.breaks[first - 1 : first + 1]
-        if around[1] - around[0] < 1.3 * line_letters:
-            return around
-        words = [place for place in range(max(start - 2, 0), stop + 1) if self._is_between_words(place)]
-        return [place for place in words if place >= start] or words[-1:] or [start]
+    def line_around(self, place: int) -> int:
+        """The letters of the line that the place is within, and 0 between two lines."""
+        after = bisect_left(self.breaks, place)
+        return 0 if self.breaks[after] == place else self.breaks[after] - self.breaks[after - 1]
 
-    def _is_between_words(self, place: int) -> bool:
+    def is_between_words(self, place: int) -> bool:
         text, offset = self._indexed.text, self._indexed.offset(place)
         if offset in (0, len(text)) or text[offset - 1].isspace():
             return True
@@ -102,7 +120,7 @@ class BookText:
 
     def cut_at(self, place: int) -> int:
         """The offset in the text. A word that runs over two pages stays whole, on the first."""
-        while not self._is_between_words(place):
+        while not self.is_between_words(place):
             place += 1
         return self._indexed.offset(place)
 
@@ -125,13 +143,14 @@ class BookText:
         read = {line: reading for line, reading in enumerate(scan.readings) if reading}
         first, part = max(window.start, 0), copy.copy(self._indexed)
         part.letters, part.costs = part.letters[first : window.stop], part.costs[first : window.stop + 1]
-        matches, proven = [], 0
+        # In a short text, a short line is not matched by chance.
+        matches, proven, least = [], 0, min(math.log2(len(part.letters) + 8), _PROOF_LETTERS)
         for (line, reading), span in zip(read.items(), locate_readings(list(read.values()), part), strict=True):
             start, stop = (first + span.start, first + span.stop) if span else (0, 0)
             if (similarity := Indel.normalized_similarity(reading, self.folded[start:stop])) >= _LEAST_SIMILARITY:
                 matches.append(Match(start, stop, line, (similarity - 0.4) * len(reading)))
-                proven += len(reading) * (similarity >= _PROOF_SIMILARITY and len(reading) >= _PROOF_LETTERS)
-        if proven <= 0.3 * sum(map(len, read.values())):
+                proven += len(reading) * (similarity >= _PROOF_SIMILARITY and len(reading) >= least)
+        if proven <= 0.3 * min(sum(map(len, read.values())), len(part.letters)):
             return []
         rate = sum(map(len, read.values())) / sum(scan.lengths[line] for line in read)
         return _largest_cluster(sorted(matches), rate * np.cumsum([0, *scan.lengths]))
