@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from churro_ds.ocr.alignment.book_cuts import MOST_LETTERS, UNREAD, Division, Edge, Gap, Numbering
+from churro_ds.ocr.alignment.book_cuts import MOST_LETTERS, UNREAD, Division, Edge, EdgeLine, Gap, Numbering
 from churro_ds.ocr.alignment.book_search import BookText, Match, ScanLines
 from churro_ds.ocr.alignment.lines import usual
 from churro_ds.ocr.alignment.reflow import Span
@@ -27,6 +27,7 @@ _GAP = 6000  # letters beside a neighbour
 _FIRM = 6  # the score of about two words that were read well
 _SLACK = 80  # letters: a line that the detector missed
 _TRIFLE = 3  # letters: a folio number
+_SPECK, _NOTE_FIRST = -1.5, -5  # log odds, that a text has a tiny line, and a marginal note before the body
 _USUALLY = 3  # times as many pages have a number at one end as at the other
 
 
@@ -76,20 +77,23 @@ class _Located:
         starts = {each.line: step * each.start for each in self.matches}
         outermost = step * max(step * each.line for each in anchors)
         place = first = starts[anchors[-1].line]
-        for line in range(outermost + step, len(readings) if step > 0 else -1, step):
+        for line in range(outermost + step, self.scan.body if step > 0 else -1, step):
             place = max(place, starts.setdefault(line, place))
         pairs = [(self.scan.readings[each.line], letters[each.start : each.stop]) for each in anchors]
         similarities = [Indel.normalized_similarity(*pair) for pair in pairs]
         if similarities[-1] < 0.5:  # its shape was matched
-            readings[anchors[-1].line] = pairs[-1][1]
-        lines = sorted((line for line in starts if starts[line] >= first), key=starts.__getitem__)[::step]
-        accuracy = float(np.clip(np.mean(similarities) - 0.15, 0.3, 0.75))
-        return Edge([readings[line] for line in lines], accuracy, is_found=True)
+            readings[anchors[-1].line] = (pairs[-1][1],)
+        order = sorted((line for line in starts if starts[line] >= first), key=starts.__getitem__)
+        lines = [EdgeLine(readings[line][:1], _SPECK * (len(readings[line][0]) <= _TRIFLE)) for line in order]
+        if notes := readings[self.scan.body :][::step]:  # a text may have them on either side of a catchword
+            lines += [*(EdgeLine(note[:1], _SPECK if step > 0 else _NOTE_FIRST) for note in notes), *lines[1:]]
+        return Edge(lines[::step], float(np.clip(np.mean(similarities) - 0.15, 0.3, 0.75)), is_found=True)
 
 
-def _readings(scan: ScanLines, rate: float) -> list[str]:
+def _readings(scan: ScanLines, rate: float) -> list[tuple[str, ...]]:
+    """Of each line: its reading if it has one, and as many unknown letters as its length suggests."""
     pairs = zip(scan.readings, scan.lengths, strict=True)
-    return [reading or UNREAD * max(round(rate * length), 1) for reading, length in pairs]
+    return [(*filter(None, [reading]), UNREAD * max(round(rate * length), 1)) for reading, length in pairs]
 
 
 def cut_text(text: str, count: int, survey: Survey) -> list[Piece]:
@@ -216,6 +220,8 @@ class _Cutter:
         numbering = Numbering(feet - heads > 1, max(feet, heads) > _USUALLY * min(feet, heads))
         for before, after in pairwise([None, *pages, None]):
             between, division = self._divide(before, after, numbering)
+            if between and any(sum(page.scan.lengths) < _SPARSE for page in (before, after) if page):
+                division = division._replace(is_foot_sure=False, is_head_sure=False)  # title leaves are much alike
             owners = [before.number if before else None, *between, None]
             for number, place in zip(owners, division.places, strict=False):
                 if (stop := self._text.cut_at(place)) > start:
@@ -233,8 +239,8 @@ class _Cutter:
         rate = float(np.mean([page.rate for page in pages]))
         is_next = not any(number in self._found for number in numbers)
         between = {n: _readings(self._scans[n], rate) for n in numbers if is_next and self._scans[n].lengths}
-        if sum(len(reading) for readings in between.values() for reading in readings) > MOST_LETTERS:
+        if sum(len(line[-1]) for lines in between.values() for line in lines) > MOST_LETTERS:
             between = {}
         gap = Gap(self._text, Span(start, max(start, stop)), max(page.line_letters for page in pages), numbering)
         foot, head = before.edge(letters, 1) if before else None, after.edge(letters, -1) if after else None
-        return list(between), gap.divide(foot, list(map(Edge, between.values())), head)
+        return list(between), gap.divide(foot, [Edge(list(map(EdgeLine, each))) for each in between.values()], head)

@@ -18,21 +18,26 @@ UNREAD = "?"  # stands for any letter in a line that was not read
 MOST_LETTERS = 6000  # of the lines at one cut, and of the text beside each of its pages
 
 _CHANCE = 0.12  # that two letters are the same
-_INDEL = -0.7  # besides a mismatch
+_INDEL, _UNREAD_INDEL = -0.7, -0.27  # besides a mismatch
 _NOT_IN_TEXT, _NOT_IN_TEXT_LETTER = -1.0, -0.03
 _UNDETECTED, _UNDETECTED_LETTER = -3.0, -0.3
-_ON_NO_SCAN, _ON_NO_SCAN_LETTER = -25.0, -0.02
+_ON_NO_SCAN, _ON_NO_SCAN_LETTER = -25.0, -0.07
 _AT_AN_END = -4.0  # of the book, where an edition has words of its own
 _UNFOUND, _UNFOUND_LETTER = -3.0, -0.2  # for text on a scan that was not found, and for its lines that have none
 _WITHIN_WORD, _WITHIN_LINE = -1.5, -2.0
-_AT_HEAD = -0.3  # more goes undetected at the foot
+_AT_HEAD = -1.0  # more goes undetected at the foot
 _SURE = 2.5
+
+
+class EdgeLine(NamedTuple):
+    readings: tuple[str, ...]  # alternatives
+    prior: float = 0  # that the text has it here
 
 
 class Edge(NamedTuple):
     """The lines at one end of a page, or all those of a scan that was not found."""
 
-    readings: list[str]
+    lines: list[EdgeLine]
     accuracy: float = 0.45  # the share of the letters that are read rightly
     is_found: bool = False
 
@@ -63,10 +68,8 @@ class Gap:
         self._breaks = _WITHIN_WORD * ~is_edge + _WITHIN_LINE * is_in_line
         # The detector often misses a lone folio number, which stands where the book's others do.
         is_digit = np.array([text.folded[each : each + 1].isdigit() for each in self._places - numbering.is_at_foot])
-        self._cuts = 2 * self._breaks + (is_digit & is_edge) * (_SURE + 1 if numbering.is_known else 1)
-        # It also misses a large initial.
-        is_initial = is_edge[:-1] & is_edge[1:] & np.array([chr(each).isalpha() for each in self._letters], np.bool_)
-        self._cuts[:-1] += 0.5 * is_initial
+        self._cuts = 2 * self._breaks + (is_digit & is_edge) * (_SURE * numbering.is_known + 1.5)
+        self._cuts += 1.5 * np.array([text.is_initial(place) for place in self._places])  # and a large initial
 
     def divide(self, foot: Edge | None, between: Sequence[Edge], head: Edge | None) -> Division:
         """At the start or the end of the book there is only one page."""
@@ -112,16 +115,19 @@ class Gap:
         def with_undetected(cells: Reals) -> Reals:
             return np.maximum(cells, skip_text(cells, _UNDETECTED_LETTER) + _UNDETECTED + _AT_HEAD * is_head)
 
-        for reading in edge.readings[::step]:
-            cells = scores = with_undetected(scores)
+        def match(cells: Reals, reading: str) -> Reals:
             for letter in reading[::step]:
                 gains = 0 if letter == UNREAD else np.where(letters == ord(letter), right, wrong)
-                indel = _INDEL if letter == UNREAD else _INDEL + wrong
+                indel = _UNREAD_INDEL if letter == UNREAD else _INDEL + wrong
                 diagonal, cells = cells[:-1] + gains, cells + indel
                 np.maximum(cells[1:], diagonal, out=cells[1:])
                 cells = skip_text(cells, indel)
-            absent = _NOT_IN_TEXT + len(reading) * (_NOT_IN_TEXT_LETTER if edge.is_found else _UNFOUND_LETTER)
-            scores = np.maximum(cells + breaks, scores + absent)
+            return cells + breaks
+
+        for readings, prior in edge.lines[::step]:
+            scores = with_undetected(scores)
+            absent = _NOT_IN_TEXT + len(readings[0]) * (_NOT_IN_TEXT_LETTER if edge.is_found else _UNFOUND_LETTER)
+            scores = np.max([scores + absent, *(match(scores, reading) + prior for reading in readings)], axis=0)
         return with_undetected(scores)
 
 

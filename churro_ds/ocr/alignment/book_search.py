@@ -18,7 +18,7 @@ from churro_ds.ocr.alignment.model import score_profiles, standardise
 from churro_ds.ocr.alignment.page import is_right_to_left, views_of
 from churro_ds.ocr.alignment.profiles import correlate, expected_profiles, observed_profiles, spell_out
 from churro_ds.ocr.alignment.reflow import UNSPACED, IndexedText, Span, chain_lines, locate_readings
-from churro_ds.ocr.centrelines import Centrelines, Reals
+from churro_ds.ocr.centrelines import Centrelines, Reals, quantile
 from churro_ds.ocr.scan_reader import CLOSER, Detection, ScanReader
 from churro_ds.similarity.shingles import fold
 
@@ -40,7 +40,12 @@ class ScanLines(Struct, frozen=True):
     lengths: list[float] = []  # in line heights
     readings: list[str] = []  # folded, and empty for a line that was not read
     profiles: bytes = b""
+    notes: int = 0  # of the lines, at the end, are in the margins
     fault: str = ""  # why the scan cannot be opened
+
+    @property
+    def body(self) -> int:
+        return len(self.lengths) - self.notes
 
 
 class Match(NamedTuple):
@@ -63,6 +68,8 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     lines = _rows(layout)
     if usual(layout.lengths[layout.lines]) < _COLUMN * usual(np.array([row.length for row in lines])):
         lines = [layout.candidates[number] for number in chain_lines(layout, is_rtl)]
+    lines, notes = _without_notes(lines, layout)
+    lines += notes
     lengths = np.array([line.length for line in lines]) / layout.line_height
     long = np.cumsum(lengths > 0.5 * usual(lengths))
     is_read = (is_whole | (long <= _END_LINES) | (long > long[-1] - _END_LINES)) & reader.can_read(sample)
@@ -71,7 +78,7 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     readings = [fold("".join(read.get(each, "") for each in line.segments[:: -1 if is_rtl else 1])) for line in lines]
     if not detection.is_found and max(map(len, readings)) < _FEWEST_LETTERS:
         return ScanLines()
-    return ScanLines(lengths.tolist(), readings, observed_profiles(lines).astype("<f2").tobytes())
+    return ScanLines(lengths.tolist(), readings, observed_profiles(lines).astype("<f2").tobytes(), len(notes))
 
 
 def _clear_lines(detection: Detection) -> Centrelines:
@@ -97,6 +104,26 @@ def _rows(layout: Layout) -> list[Candidate]:
     return sorted(whole.values(), key=lambda each: each.row.y.mean())
 
 
+def _without_notes(lines: list[Candidate], layout: Layout) -> tuple[list[Candidate], list[Candidate]]:
+    """The body's lines, and the segments beside it. A text has those somewhere else, if at all."""
+    parts = [layout.candidates[number] for number in layout.lines]
+    least = 0.5 * usual(layout.lengths[layout.lines])
+    long = np.array([(each.left, each.right, each.row.y.mean()) for each in parts if each.length > least])
+    if len(long) < 2 * _END_LINES:
+        return lines, []
+    left, right = quantile(long[:, 0], 0.1), quantile(long[:, 1], 0.9)
+    top, bottom = long[:, 2].min(), long[:, 2].max()
+    aside = {
+        number: each
+        for number, each in enumerate(layout.segments)
+        if not left < (each.left + each.right) / 2 < right and top <= each.row.y.mean() <= bottom
+    }
+    by_segments = {each.segments: each for each in layout.candidates}
+    body = ((line, [number for number in line.segments if number not in aside]) for line in lines)
+    lines = [by_segments.get(range(kept[0], kept[-1] + 1), line) for line, kept in body if kept]
+    return lines, sorted(aside.values(), key=lambda each: (each.left > left, each.row.y.mean()))
+
+
 class BookText:
     def __init__(self, text: str) -> None:
         self._indexed, self._is_rtl = IndexedText(text), is_right_to_left(text)
@@ -117,6 +144,12 @@ class BookText:
         if offset in (0, len(text)) or text[offset - 1].isspace():
             return True
         return not self._indexed.costs[place] and bool(UNSPACED.search(text, offset - 1, offset + 2))
+
+    def is_initial(self, place: int) -> bool:
+        """Whether the next word is one letter, and no small one."""
+        if not (self.folded[place : place + 1].isalpha() and all(map(self.is_between_words, (place, place + 1)))):
+            return False
+        return not self._indexed.text[self._indexed.offset(place) : self._indexed.offset(place + 1)].islower()
 
     def cut_at(self, place: int) -> int:
         """The offset in the text. A word that runs over two pages stays whole, on the first."""
@@ -140,7 +173,7 @@ class BookText:
         return [Span(each.dest_start - size, each.dest_end + size) for each in ranked]
 
     def _by_readings(self, scan: ScanLines, window: Span) -> list[Match]:
-        read = {line: reading for line, reading in enumerate(scan.readings) if reading}
+        read = {line: reading for line, reading in enumerate(scan.readings[: scan.body]) if reading}
         first, part = max(window.start, 0), copy.copy(self._indexed)
         part.letters, part.costs = part.letters[first : window.stop], part.costs[first : window.stop + 1]
         # In a short text, a short line is not matched by chance.
@@ -169,6 +202,7 @@ class BookText:
             return []  # they are paragraphs
         widths, expected = map(np.array, zip(*map(self._shape_of, numbers), strict=True))
         observed = np.frombuffer(scan.profiles, "<f2").reshape(len(lengths), *expected.shape[1:]).astype(np.float64)
+        lengths, observed = lengths[: scan.body], observed[: scan.body]
         scaled = lengths * usual(widths) / usual(lengths)
         weights = np.sqrt(np.minimum(1, scaled / 25))
         errors = np.log(scaled[:, None] / widths) / (0.14 + 1.5 / widths)
