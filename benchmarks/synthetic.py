@@ -3,7 +3,7 @@
     python benchmarks/synthetic.py DATASET FONT_FILE [TRDG] [--lines N]
 
 TRDG is the `trdg` command of an environment of its own, with Pillow below 10. All three draw the same texts in the same
-font at about 35 pixels to the em, degrade them, and write images and texts. text2image writes black-and-white pages
+font at about 32 pixels to the em, degrade them, and write images and texts. text2image writes black-and-white pages
 with a box file, which are fitted to the lines here. Cutting them into lines is left out, which favours it.
 """
 
@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from measuring import machine, measure
 from PIL import ImageFont
 
-EM = 35  # pixels; the mean of ours
+EM = 32  # pixels; the mean of ours
 MARGIN = 20
 
 

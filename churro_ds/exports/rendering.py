@@ -1,7 +1,7 @@
 """Drawing a line of text as a scan would show it, and the fonts that can draw it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -23,7 +23,7 @@ _SYSTEM_FOLDERS = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
 )
-_SIZES = 26, 44  # pixels to the em
+_SIZES = 24, 40  # pixels to the em; a network scales a line to about this
 _SYMBOLS_FOR_A = ("alpha", "a60")  # Symbol and Dingbats put other signs in the places of the Latin letters
 _RIGHT_TO_LEFT = regex.compile(r"([\u200c\u200d]*(?:[\p{bc=R}\p{bc=AL}][\p{M}\u200c\u200d]*)+)")
 _LETTER_WITH_MARKS = regex.compile(r"\P{M}\p{M}*")
@@ -180,10 +180,11 @@ def render_line(text: str, font: Path, seed: int, *, is_vertical: bool = False) 
     return grey.astype(np.uint8).reshape(height, width)
 
 
-def write_lines(folder: Path, lines: Iterable[tuple[str, str, Path, int, bool]]) -> None:
+def write_lines(folder: Path, lines: Sequence[tuple[str, str, Path, int, bool]]) -> None:
     """Each has its files' stem, and the arguments of `render_line`."""
-    for stem, text, font, seed, is_vertical in lines:
-        image = render_line(text, font, seed, is_vertical=is_vertical)
-        for suffix, data in ((".png", encode_png(image)), (".gt.txt", f"{text}\n".encode())):
+    # A step at a time for the whole batch keeps each one's code in the processor's cache.
+    images = [render_line(text, font, seed, is_vertical=is_vertical) for _, text, font, seed, is_vertical in lines]
+    for (stem, text, *_), png in zip(lines, [encode_png(image) for image in images], strict=True):
+        for suffix, data in ((".png", png), (".gt.txt", f"{text}\n".encode())):
             with open(f"{folder}/{stem}{suffix}", "wb") as file:  # noqa: PTH123  pathlib would add a tenth
                 file.write(data)
