@@ -1,9 +1,10 @@
 """Drawing a line of text as a scan would show it, and the fonts that can draw it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from operator import add
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _SYSTEM_FOLDERS = (
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
 )
 _SIZES = 24, 40  # pixels to the em; a network scales a line to about this
+_STYLES = 10  # of each font; so few that most glyphs come from the cache
 _SYMBOLS_FOR_A = ("alpha", "a60")  # Symbol and Dingbats put other signs in the places of the Latin letters
 _RIGHT_TO_LEFT = regex.compile(r"([\u200c\u200d]*(?:[\p{bc=R}\p{bc=AL}][\p{M}\u200c\u200d]*)+)")
 _LETTER_WITH_MARKS = regex.compile(r"\P{M}\p{M}*")
@@ -33,6 +35,12 @@ _NOISE_VALUES = 2**17  # few enough to stay in the processor's cache
 class Font(NamedTuple):
     path: Path
     characters: frozenset[str]
+
+
+class Style(NamedTuple):
+    size: float  # pixels to the em
+    stretch: float = 1
+    slant: float = 0
 
 
 def find_fonts(folder: Path | None) -> list[Font]:
@@ -98,38 +106,62 @@ def _split_runs(text: str) -> Iterator[tuple[str, str]]:
             yield ("".join(_LETTER_WITH_MARKS.findall(run)[::-1]), "rtl") if index % 2 else (run, "ltr")
 
 
+@lru_cache(maxsize=512)
+def _glyphs_of(path: Path, style: Style, is_vertical: bool) -> Callable[[int], tuple[int, int, NDArray[np.uint8]]]:
+    """Gives a glyph's left, top and pixels."""
+    font, raster = _load(path), hb.RasterDraw()
+    scale = style.size / font.face.upem
+    # The rasteriser's rows go upwards, so the glyph is drawn upside down.
+    xx, xy, yy = scale * style.stretch, scale * style.slant, -scale
+    raster.transform = (xy, yy, -xx, 0, 0, 0) if is_vertical else (xx, 0, xy, yy, 0, 0)
+
+    @lru_cache(maxsize=256)
+    def draw(glyph: int) -> tuple[int, int, NDArray[np.uint8]]:
+        raster.draw_glyph(font, glyph)
+        image = raster.render()
+        box = image.extents
+        pixels = np.frombuffer(image.buffer, np.uint8).reshape(box.height, box.stride)
+        return box.x_origin, box.y_origin, pixels[:, : box.width]
+
+    return draw
+
+
 def draw_line(
-    text: str,
-    path: Path,
-    size: float,
-    *,
-    is_vertical: bool = False,
-    stretch: float = 1,
-    slant: float = 0,
-    slope: float = 0,
-    word_space: float = 1,
+    text: str, path: Path, style: Style, *, is_vertical: bool = False, slope: float = 0, word_space: float = 1
 ) -> NDArray[np.uint8]:
     """White on black, with no margin. A vertical line is rotated to start at the left, as its crop would be."""
-    font, raster = _load(path), hb.RasterDraw()
-    scale, space = size / font.face.upem, font.get_nominal_glyph(ord(" "))
-    xx, yx, xy, yy = scale * stretch, scale * slope, scale * slant, scale
-    if is_vertical:
-        xx, yx, xy, yy = xy, yy, -xx, -yx
-    pen_x = pen_y = 0.0
+    font, draw = _load(path), _glyphs_of(path, style, is_vertical)
+    scale, pen, placed = style.size / font.face.upem, 0.0, []
+    step = scale * style.stretch
     for run, direction in ((run, "ttb") for run in _split_scripts(text)) if is_vertical else _split_runs(text):
         buffer = _buffer_of(run)
         buffer.direction, buffer.flags = direction, hb.BufferFlags.DO_NOT_INSERT_DOTTED_CIRCLE
         hb.shape(font, buffer)
         for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-            x, y, glyph = pen_x + place.x_offset, pen_y + place.y_offset, info.codepoint
-            raster.transform = xx, yx, xy, yy, xx * x + xy * y, yx * x + yy * y
-            raster.draw_glyph(font, glyph)
-            pen_x += place.x_advance * (word_space if glyph == space else 1)
-            pen_y += place.y_advance
-    image = raster.render()
-    if image is None or not (box := image.extents).width:
+            if is_vertical:
+                along, up, advance = -place.y_offset, place.x_offset, -place.y_advance
+            else:
+                along, up, advance = place.x_offset, place.y_offset, place.x_advance
+            left, top, pixels = draw(info.codepoint)
+            if pixels.size:
+                x = (pen + along) * step
+                placed.append((left + round(x), top + round(x * slope - up * scale), *pixels.shape, pixels))
+            pen += advance if pixels.size else advance * word_space
+    if not placed:
         raise ChurroError(f"{path} draws nothing for {text!r}. Give --fonts a folder without it.")
-    return np.frombuffer(image.buffer, np.uint8).reshape(box.height, box.stride)[::-1, : box.width]
+    xs, ys, heights, widths, _ = zip(*placed, strict=True)
+    left, top = min(xs), min(ys)
+    ink = np.zeros((max(map(add, ys, heights)) - top, max(map(add, xs, widths)) - left), np.uint8)
+    for x, y, height, width, pixels in placed:
+        box = ink[y - top : y - top + height, x - left : x - left + width]
+        np.maximum(box, pixels, out=box)
+    return ink
+
+
+@cache
+def _choose_style(font: str, number: int) -> Style:
+    uniform = Random(f"{font} {number}").uniform
+    return Style(uniform(*_SIZES), uniform(0.8, 1.2), uniform(-0.06, 0.06))
 
 
 @cache
@@ -147,18 +179,9 @@ def render_line(text: str, font: Path, seed: int, *, is_vertical: bool = False) 
     """Stretched, skewed and blurred, with ink that has spread or worn, on grainy paper."""
     chance = Random(seed)
     uniform = chance.uniform
-    size = uniform(*_SIZES)
-    ink = draw_line(
-        text,
-        font,
-        size,
-        is_vertical=is_vertical,
-        stretch=uniform(0.8, 1.2),
-        slant=uniform(-0.06, 0.06),
-        slope=uniform(-0.24, 0.24) / max(len(text), 8),
-        word_space=uniform(0.8, 2),
-    )
-    left, top, right, bottom = (round(size * uniform(0.03, 0.3)) for _ in range(4))
+    style, slope = _choose_style(font.name, chance.randrange(_STYLES)), uniform(-0.24, 0.24) / max(len(text), 8)
+    ink = draw_line(text, font, style, is_vertical=is_vertical, slope=slope, word_space=uniform(0.8, 2))
+    left, top, right, bottom = (round(style.size * uniform(0.03, 0.3)) for _ in range(4))
     height, width = top + ink.shape[0] + bottom, left + ink.shape[1] + right
     padded = np.zeros((height + 2, width), np.uint16)
     padded[top + 1 : -bottom - 1, left:-right] = ink

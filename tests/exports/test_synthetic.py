@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 from churro_ds.curation.page import rectangle
 from churro_ds.dataset.reader import Dataset
 from churro_ds.engines.postcorrection import list_words
-from churro_ds.exports.rendering import draw_line
+from churro_ds.exports.rendering import Style, draw_line
 from churro_ds.exports.synthetic import SyntheticText
 from churro_ds.exports.words import read_lexicon
 from churro_ds.ocr.ctc import Word
@@ -91,7 +91,7 @@ def test_lines_are_shaped_and_ordered_as_raqm_does_it(text, font):
         pytest.skip(f"needs {font.name}")
     expected = Image.new("L", (4000, 500))
     ImageDraw.Draw(expected).text((50, 50), text, 255, ImageFont.truetype(font, 200))
-    images = expected, Image.fromarray(draw_line(text, font, 200))
+    images = expected, Image.fromarray(draw_line(text, font, Style(200)))
     theirs, ours = (np.asarray(each.crop(each.getbbox()).resize((300, 24), Image.Resampling.BOX)) for each in images)
     assert np.abs(theirs.astype(int) - ours).max() < 128  # FreeType hints the outlines
 
@@ -102,7 +102,7 @@ def test_vertical_pages_give_vertical_lines_that_start_at_the_left():
     dataset = Dataset(Path("churro-ds"))
     line = next(SyntheticText(dataset, list(dataset.examples("train")), SyntheticSettings(fonts=HAN), print).choose(0))
     assert line.is_vertical
-    ink = np.asarray(draw_line("一一一国", HAN, 40, is_vertical=True)) > 128
+    ink = np.asarray(draw_line("一一一国", HAN, Style(40), is_vertical=True)) > 128
     assert ink[:, :40].any(axis=0).sum() < 8 < 30 < ink[:, -40:].any(axis=0).sum()
 
 
@@ -126,7 +126,7 @@ def test_bad_input_is_named_and_nothing_is_written(text, files, options, message
 
 
 def test_a_mark_without_a_letter_gets_no_dotted_circle():
-    assert draw_line("\u0301", SANS, 40).shape[0] < 12
+    assert draw_line("\u0301", SANS, Style(40)).shape[0] < 12
 
 
 @pytest.mark.parametrize("text", ["տուն\r\ncafe\u0301\r\n", "word\tcount\nտուն\t3\ncafé\t1", "2\nտուն/AB\ncafé,7"])
