@@ -4,10 +4,9 @@ import io
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +35,9 @@ _HAN_MARGIN = 7.0  # the log of a ratio of probabilities
 _MARGIN = 8  # pixels
 _RAW_LINE = 13  # Tesseract's page segmentation mode
 _TESSERACT_OPTIONS = ("-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
+_LETTER_THEN_MARKS = regex.compile(rf"{_RIGHT_TO_LEFT.pattern}\p{{M}}+")
+_MARKS_THEN_LETTER = regex.compile(rf"\p{{M}}+{_RIGHT_TO_LEFT.pattern}")
 _DIRECTION_MARKS = dict.fromkeys((0x200E, 0x200F))
 
 
@@ -191,27 +193,44 @@ def _read_alphabet(path: Path) -> tuple[str, ...]:
         raise DamagedModelError(path, "it has no alphabet under PostProcess, character_dict") from error
 
 
+def to_display_order(text: str) -> str:
+    """Decomposed and from left to right, as a network learns it. There a right-to-left letter follows its marks."""
+    shown = get_display(unicodedata.normalize("NFD", text))
+    return _LETTER_THEN_MARKS.sub(lambda found: found[0][::-1], shown)
+
+
 def to_logical_order(words: list[Word]) -> list[Word]:
     """From the order on the page, left to right, to composed letters in the order in which they are typed."""
-    writing = writing_of(word.text for word in words)
-    is_leftwards = writing is Writing.RIGHT_TO_LEFT
+    line = " ".join(word.text for word in words)
+    letter = _RIGHT_TO_LEFT.search(line)
+    is_leftwards = writing_of(word.text for word in words) is Writing.RIGHT_TO_LEFT
+    # The digits of `3-4` are ordered by the kind of letter before them, which the line's last word has on its right.
+    context = f"{letter[0]} " if letter and is_leftwards else ""
 
     def spell(text: str) -> str:
-        return unicodedata.normalize("NFC", get_display(text, base_dir="R" if is_leftwards else "L"))
+        if letter:
+            text = context + _MARKS_THEN_LETTER.sub(lambda found: found[0][::-1], text)
+            text = get_display(text, base_dir="R" if is_leftwards else "L")[: len(text) - len(context)]
+        return unicodedata.normalize("NFC", text)
 
-    def is_against_line(word: Word) -> bool:
-        return ((writing_of([word.text]) or writing) is Writing.RIGHT_TO_LEFT) != is_leftwards
+    def key_of(text: str) -> str:
+        return "".join(sorted(filter(str.isalnum, text)))
 
     spelled = [
-        Word(
-            spell(word.text),
-            tuple((spell(alternative), cost) for alternative, cost in word.alternatives),
-            word.confidence,
-        )
-        for word in words
+        Word(spell(text), tuple((spell(other), cost) for other, cost in alternatives), confidence)
+        for text, alternatives, confidence in words
     ]
-    runs = groupby(spelled[::-1] if is_leftwards else spelled, is_against_line)
-    return [word for is_against, run in runs for word in list(run)[:: -1 if is_against else 1]]
+    if not letter:
+        return spelled
+    # The line is ordered whole, since brackets and numbers depend on their neighbours. Then each word is found again.
+    waiting = defaultdict(list)
+    for word in spelled if is_leftwards else spelled[::-1]:
+        waiting[key_of(word.text)].append(word)
+    ordered = []
+    for text in spell(line).split():
+        word = (waiting[key_of(text)] or [Word(text)]).pop()
+        ordered.append(word if word.text == text else Word(text, confidence=word.confidence))
+    return ordered
 
 
 def crop_line(image: Image.Image, quad: Quad) -> Image.Image:

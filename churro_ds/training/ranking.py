@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from bidi import get_display
 from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
@@ -25,7 +24,7 @@ from churro_ds.engines.engine import WORKER_DIED
 from churro_ds.ocr.ctc import best_labels, log_likelihood
 from churro_ds.ocr.network import Floats
 from churro_ds.ocr.recognisers import RecogniserModel, Recognisers
-from churro_ds.ocr.recognition import CtcRecogniser
+from churro_ds.ocr.recognition import CtcRecogniser, to_display_order
 from churro_ds.pipeline.cache import stored_pages
 from churro_ds.pipeline.pool import Died, Pool
 from churro_ds.similarity.shingles import fold
@@ -188,7 +187,7 @@ def measure_disagreement(probabilities: Floats, alphabet: Sequence[str], text: s
     So it is low where the recogniser agrees, and where it cannot read the line. An unknown letter is passed over.
     """
     label_of = {letter: label for label, letter in enumerate(alphabet)}
-    as_seen = get_display(unicodedata.normalize("NFD", " ".join(text.split())))
+    as_seen = to_display_order(" ".join(text.split()))
     labels = [label_of[letter] for letter in as_seen if letter in label_of]
     transcribed = max(
         log_likelihood(probabilities, labels), -_MOST_COST_OF_LETTER * max(len(labels), len(probabilities))

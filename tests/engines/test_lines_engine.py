@@ -1,11 +1,14 @@
 """The `lines` engine: the order of its words and lines, and a run on the real OCR models."""
 
+import unicodedata
 from pathlib import Path
+
+import pytest
 
 from churro_ds.curation.page import rectangle
 from churro_ds.engines.lines import Fragment, arrange_lines, is_text
 from churro_ds.ocr.ctc import Word
-from churro_ds.ocr.recognition import to_logical_order
+from churro_ds.ocr.recognition import to_display_order, to_logical_order
 from support.datasets import page, read_rows, run, write_dataset
 
 
@@ -37,6 +40,29 @@ def test_a_line_from_right_to_left_comes_out_as_it_is_typed():
     words = to_logical_order([Word(text) for text in on_the_page])
     assert [word.text for word in words] == ["הספר", "שלום", "עולם", "New", "York", "1492"]
     assert to_logical_order([Word("e\u0301te\u0301")]) == [Word("été")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "learnt"),  # as kraken 7.1 orders a line for training
+    [
+        ("سأل أبو", "وب\u0654ا ل\u0654اس"),
+        ("בָּרָא", "א\u05b8ר\u05bc\u05b8ב"),
+        ("صفحات 3-4", "4-3 تاحفص"),
+        ("עמודים 3-4", "3-4 םידומע"),
+        ("בעיר הגדולה (New York) היום", "םויה (New York) הלודגה ריעב"),
+        ("קראנו בספר Acts 2 and הלאה", "האלה Acts 2 and רפסב ונארק"),
+        ("he said שלום, עולם! to them", "he said םלוע ,םולש! to them"),
+    ],
+)
+def test_marks_numbers_and_brackets_keep_their_places_from_right_to_left(typed, learnt):
+    assert to_display_order(typed) == learnt
+    words = to_logical_order(list(map(Word, learnt.split())))
+    assert " ".join(word.text for word in words) == unicodedata.normalize("NFC", typed)
+
+
+def test_a_word_from_right_to_left_keeps_its_own_alternatives():
+    words = to_logical_order([Word("בא", (("בג", 1),), 0.5), Word("בא", (("דא", 2),), 0.7)])
+    assert words == [Word("אב", (("אד", 2),), 0.7), Word("אב", (("גב", 1),), 0.5)]
 
 
 def test_columns_are_read_in_turn_with_rows_joined_and_specks_left_out():
