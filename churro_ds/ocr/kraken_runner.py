@@ -12,11 +12,16 @@ import os
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import torch
+from torch.utils.data import DataLoader
+
+_WIDTH_STEP = 16  # pixels
+_RISING, _FALLING = 0.03, 0.6  # shares of a run
 
 
 def convert(model: Path, folder: Path) -> None:
@@ -68,6 +73,69 @@ def convert(model: Path, folder: Path) -> None:
     print(type(network).__name__)
 
 
+class WidthBatches:
+    """Batches of lines of about one width, so that little time goes into padding."""
+
+    def __init__(self, shapes: list[float], size: int) -> None:
+        self._shapes, self._size = torch.tensor(shapes), size
+
+    def __len__(self) -> int:
+        return -(-len(self._shapes) // self._size)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        batches = (self._shapes * torch.empty_like(self._shapes).uniform_(1, 1.1)).argsort().split(self._size)
+        return (batches[number].tolist() for number in torch.randperm(len(batches)))
+
+
+def collate_distorted(samples: list[Any]) -> Any:
+    """Stretches, shifts, slants and fades a batch, as crops and inks differ. kraken's augmentation is slower."""
+    from kraken.lib.dataset import collate_sequences
+
+    batch = collate_sequences(samples)
+    count, channels, height, width = batch["image"].shape
+
+    def around(middle: float, reach: float) -> Any:
+        return torch.empty(count).uniform_(middle - reach, middle + reach)
+
+    # Few distinct widths, since torch prepares its kernels anew for each.
+    stretched = _WIDTH_STEP * max(1, round(width * float(around(1.02, 0.12)[0]) / _WIDTH_STEP))
+    across = around(1, 0), around(0, 0.1 * height / width), around(0, 0)
+    down = around(0, 0.05), around(1.02, 0.12), around(0, 0.08)
+    matrices = torch.stack([*across, *down], dim=1).view(count, 2, 3)
+    grid = torch.nn.functional.affine_grid(matrices, [count, channels, height, stretched], align_corners=False)
+    lines = torch.nn.functional.grid_sample(batch["image"], grid, padding_mode="border", align_corners=False)
+    return batch | {"image": (lines * around(1, 0.3).view(-1, 1, 1, 1)).clamp(0, 1)}
+
+
+def adapt_vgsl_training() -> None:
+    """kraken batches lines of any widths, and masks the padding in a way that is slow on a CPU."""
+    from kraken.lib.dataset import collate_sequences, recognition
+    from kraken.lib.vgsl import TorchVGSLModel
+    from kraken.train.vgsl import VGSLRecognitionDataModule, VGSLRecognitionModel
+
+    def train_dataloader(self: Any) -> Any:
+        shapes = [box[2] / box[3] for _, box in self.train_set.dataset._images]
+        batches = WidthBatches(shapes, self.trainer.lightning_module.hparams.config.batch_size)
+        workers = self.hparams.data_config.num_workers
+        return DataLoader(self.train_set, batch_sampler=batches, num_workers=workers, collate_fn=collate_distorted)
+
+    def forward(self: Any, lines: Any, _: Any = None) -> Any:
+        output = self.nn(lines, None)[0]
+        return output, torch.full((len(output),), output.shape[3])
+
+    def on_train_batch_start(self: Any, *_: Any) -> None:
+        """The rate rises, holds and falls. kraken's schedules move once an epoch, and a run may have only one."""
+        done = (self.global_step + 0.5) / (self.trainer.max_epochs * self.trainer.num_training_batches)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.hparams.config.lrate * min(done / _RISING, 1, (1 - done) / _FALLING)
+
+    VGSLRecognitionDataModule.train_dataloader = train_dataloader
+    VGSLRecognitionDataModule.val_dataloader = lambda self: DataLoader(self.val_set, collate_fn=collate_sequences)
+    VGSLRecognitionModel.on_train_batch_start = on_train_batch_start
+    TorchVGSLModel.forward = forward
+    recognition.is_bitonal = lambda _: False  # it sorts every pixel, and a scaled line is grey
+
+
 def train(arguments: list[str]) -> None:
     reports = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -87,6 +155,7 @@ def train(arguments: list[str]) -> None:
             report = trainer.global_step - self.first, total - self.first, trainer.current_epoch + 1
             print(json.dumps([*report, None if accuracy is None else float(accuracy)]), file=reports, flush=True)
 
+    adapt_vgsl_training()
     # An LSTM's gradients fall into numbers so small that a CPU handles them many times more slowly.
     torch.set_flush_denormal(True)
     if "cpu" in arguments:  # kraken compiles PP-OCRv6, which on a CPU needs a C++ compiler

@@ -14,9 +14,6 @@ from churro_ds.ocr.kraken import KrakenSettings
 from churro_ds.sources.metadata.records import RecordSettings
 
 PAPER_BASE = "Qwen/Qwen2.5-VL-3B-Instruct"
-SMALL_NETWORK = (
-    "[1,48,0,1 Cr3,3,16 Gn4 Mp2,2 Cr3,3,32 Gn8 Mp2,2 Cr3,3,48 Gn8 Mp2,1,2,1 S1(1x0)1,3 Lbx128 Do0.2 Lbx128 Do0.2]"
-)
 
 Written = Any
 """A source as a user writes it: a name, a path, or a mapping of keys."""
@@ -104,20 +101,20 @@ class TrainingSettings(WhereSettings):
     train_language: str | None = setting(None, "Only the pages in this language.", "CODE")
     train_type: Literal["print", "handwriting"] | None = setting(None, "Only the pages of this type.")
     train_limit: int | None = setting(None, "A sample of N train pages, the same each time.", "N", ge=1)
-    train_epochs: int | None = setting(None, "By default 5 for vlm, and for lines 3 to 50 by their number.", "N", ge=1)
-    train_batch: int | None = setting(None, "Images in a step. By default 128 for vlm and 1 for lines.", "N", ge=1)
+    train_epochs: int | None = setting(None, "By default 5 for vlm, and for lines 1 to 50 by their number.", "N", ge=1)
+    train_batch: int | None = setting(None, "Images in a step. By default 128 for vlm and 4 for lines.", "N", ge=1)
     train_rate: float | None = setting(
-        None, "The first learning rate. By default 5e-5 for vlm and 1e-3 for lines.", "RATE", gt=0, lt=1
+        None, "The peak learning rate. By default 5e-5 for vlm, 3e-3 for lines, less from a base.", "RATE", gt=0, lt=1
     )
     train_seed: int = setting(0, "Of new weights, and of the order of the images.", "N", ge=0, lt=2**32)
 
     @property
     def batch(self) -> int:
-        return self.train_batch or (128 if self.train == "vlm" else 1)
+        return self.train_batch or (128 if self.train == "vlm" else 4)
 
     @property
     def rate(self) -> float:
-        return self.train_rate or (5e-5 if self.train == "vlm" else 1e-3)
+        return self.train_rate or (5e-5 if self.train == "vlm" else 1e-3 if self.train_base else 3e-3)
 
 
 class VlmSettings(TrainingSettings):
@@ -155,10 +152,6 @@ class LineSettings(SyntheticSettings, KrakenSettings, TrainingSettings):
     train_rounds: int = setting(0, "Align with the new model and train again, up to N times.", "N", ge=0)
     train_base_licence: str = setting("", "The base's licence, for the model card.", "NAME", affects_result=False)
     install_kraken: bool = setting(False, "Create kraken's environment if it is missing.", affects_result=False)
-
-    @property
-    def network(self) -> str:
-        return self.train_network or SMALL_NETWORK
 
 
 OTHER_GROUPS: tuple[type[SettingsGroup], ...] = (

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
+from churro_ds.common.cache_files import load_record, save_record
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.progress import Progress
 from churro_ds.common.storage import write_atomically
@@ -50,12 +51,13 @@ def write_split(
     progress: Progress,
     min_confidence: float | None = None,
     realign: Callable[[LoadedExample], LoadedExample] | None = None,
+    cache: Path | None = None,
 ) -> list[str]:
     """Gives the images' paths. Their list is written last, so a split that has it is complete."""
     listing = folder.with_suffix(".txt")
     if not listing.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        write, inputs = partial(_write_page, folder, detector, realign), with_images(pages, with_lines=True)
+        write, inputs = partial(_write_page, folder, detector, realign, cache), with_images(pages, with_lines=True)
         with progress.task(f"{'aligning' if realign else 'cutting'} {folder.name} lines") as update:
             exported = write_pages(
                 write,
@@ -76,10 +78,14 @@ def write_split(
 
 
 def _write_page(
-    folder: Path, detector: Path, realign: Callable[[LoadedExample], LoadedExample] | None, loaded: LoadedExample
+    folder: Path,
+    detector: Path,
+    realign: Callable[[LoadedExample], LoadedExample] | None,
+    cache: Path | None,
+    loaded: LoadedExample,
 ) -> PageOutput:
     loaded = realign(loaded) if realign else loaded
-    rows, lines = [], cut_lines(loaded, detector)
+    rows, lines = [], cut_lines(loaded, detector, cache)
     for line in lines:
         for kind, image in (("outlined", line.outlined), ("detected", line.detected)):
             if image:
@@ -90,8 +96,8 @@ def _write_page(
     return PageOutput(rows, max(len(loaded.lines) - len(lines), 0))
 
 
-def cut_lines(loaded: LoadedExample, detector: Path) -> list[LineImages]:
-    """A line with no text or no usable outline is left out."""
+def cut_lines(loaded: LoadedExample, detector: Path, cache: Path | None = None) -> list[LineImages]:
+    """A line with no text or no usable outline is left out. `cache` keeps the detected lines for the next round."""
     example = loaded.example
     if example.level == "line":
         return [LineImages(1, example.text, prepare(loaded.image, example.scan)[0], None)]
@@ -100,7 +106,11 @@ def cut_lines(loaded: LoadedExample, detector: Path) -> list[LineImages]:
         return []
     image = prepare(loaded.image, example.scan)[0]
     scales = image.width / size[0], image.height / size[1]
-    quads = [line.quad for line in load_detector(detector).detect(image)]
+    saved = cache and cache / f"{file_stem(example.id)}.quads"
+    if not (quads := saved and load_record(saved, list[Quad])):
+        quads = [line.quad for line in load_detector(detector).detect(image)]
+        if saved:
+            save_record(saved, quads)
     lines = []
     for number, shape in shapes.items():
         line = loaded.lines[number - 1]

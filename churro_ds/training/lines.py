@@ -34,7 +34,12 @@ from churro_ds.training.run import WORK_FOLDER, TrainingPages, choose_pages, des
 
 WEIGHTS_FILE = "kraken.safetensors"
 _MOST_DEV_PAGES = 30
-# A new network converges after this many images. Many more epochs would overfit the transcription errors too.
+# Print needs less of a network than handwriting, and this one trains three times as fast.
+_PRINT_NETWORK = "[1,40,0,1 Cr6,6,24,2,2 Mp2,2 Gn4 Cr3,3,64 Mp2,1,2,1 Gn8 S1(1x0)1,3 Lbx112 Do0.1]"
+_HANDWRITING_NETWORK = (
+    "[1,48,0,1 Cr3,3,16 Gn4 Mp2,2 Cr3,3,32 Gn8 Mp2,2 Cr3,3,48 Gn8 Mp2,1,2,1 S1(1x0)1,3 Lbx128 Do0.2 Lbx128 Do0.2]"
+)
+# A new network converges after this many images, which the steps share. Many more would overfit transcription errors.
 _IMAGES_TO_SEE = 40_000
 _EPOCH_RANGE = 3, 50
 # PP-OCRv6 normalises over a batch, so it needs several lines in one, and small steps keep what a large model knows.
@@ -75,13 +80,18 @@ def train_lines(dataset: Dataset, settings: LineSettings, models: ModelFiles, wo
         if is_ppocr:
             unset = {name: value for name, value in _PPOCR_DEFAULTS.items() if getattr(settings, name) is None}
             settings = settings.model_copy(update=unset)
+        if not settings.train_network:
+            is_print = all(page.document_type != "handwriting" for page in pages.train)
+            settings = settings.model_copy(
+                update={"train_network": _PRINT_NETWORK if is_print else _HANDWRITING_NETWORK}
+            )
         training = describe_training(
             dataset,
             settings,
             pages,
             settings.train_base,
             digest_files([base]) if base else "",
-            network=None if base else settings.network,
+            network=None if base else settings.train_network,
             **_describe_synthetic(settings, text),
         )
         training = replace(training, base_licence=settings.train_base_licence)
@@ -122,13 +132,12 @@ def _check_enough(dataset: Dataset, settings: LineSettings, train: int, dev: int
 def _describe_synthetic(settings: LineSettings, text: SyntheticText | None) -> dict[str, object]:
     if text is None:
         return {}
-    fonts = [font.path for font in text.fonts]
     lexicon = settings.lexicon and {
         "name": settings.lexicon.name,
         "digest": digest_files([settings.lexicon]),
         "licence": settings.lexicon_licence,
     }
-    return {"fonts": [path.name for path in fonts], "lexicon": lexicon}
+    return {"fonts": {font.path.name: digest_files([font.path]) for font in text.fonts}, "lexicon": lexicon}
 
 
 @dataclass
@@ -157,7 +166,12 @@ class _Trainer:
     ) -> Step:
         least, synthetic = self.settings.train_min_confidence, []
         cut = partial(
-            write_split, detector=models.detector, workers=self.workers, progress=self.progress, min_confidence=least
+            write_split,
+            detector=models.detector,
+            workers=self.workers,
+            progress=self.progress,
+            min_confidence=least,
+            cache=self.work / "detected",
         )
         if text:
             synthetic = self._render(text, self.settings.train_synthetic + _SYNTHETIC_DEV * (not has_dev))
@@ -197,17 +211,17 @@ class _Trainer:
     def _fit(self, name: str, folder: Path, train: list[str], dev: list[str], *, has_real_dev: bool) -> None:
         settings, result = self.settings, folder / "accuracy"
         if not result.exists():
-            usual = min(max(math.ceil(_IMAGES_TO_SEE / len(train)), _EPOCH_RANGE[0]), _EPOCH_RANGE[1])
-            epochs = settings.train_epochs or usual
+            epochs = settings.train_epochs or _choose_epochs(len(train), settings)
             self.progress.say(f"{name.capitalize()}: training for {epochs} epoch(s) on {len(train):,} line images.")
             for listing, paths in (("training.txt", train), ("evaluation.txt", dev)):
                 write_atomically(folder / listing, "".join(f"{path}\n" for path in paths).encode())
-            network: list[object] = ["--spec", settings.network]
+            network: list[object] = ["--spec", settings.train_network]
             if start := self._start:
                 network = ["--load", start / WEIGHTS_FILE, "--resize", "union"]
                 if self.is_ppocr:
                     steps = epochs * math.ceil(len(train) / settings.batch)
                     network += _ppocr_options(start, [*train, *dev], steps, self.progress)
+                    network += ["--schedule", "cosine", "--cos-max", epochs, "--cos-min-lr", settings.rate / 100]
             self._run_epochs(name, network, folder, epochs)
             best = max(_list_checkpoints(folder), key=lambda checkpoint: checkpoint.accuracy)
             self.kraken.convert(best.path, folder / "final", "Delete it and run the command again.")
@@ -240,7 +254,6 @@ class _Trainer:
                 # As `baselines`, kraken scales each image and does not dewarp it, and so must the engine.
                 *("--linetype", "baselines", "--pad", PADDING, "--normalization", "NFD"),
                 *("--batch-size", settings.batch, "--lrate", settings.rate, "--quit", "fixed", "--epochs", epochs),
-                *("--schedule", "cosine", "--cos-max", epochs, "--cos-min-lr", settings.rate / 100),
             ]
         arguments = [*machine, "--seed", settings.train_seed, "train", "--output", work / "checkpoints", *options]
         reports, status = kraken.train(arguments, work / "kraken.log"), name
@@ -250,6 +263,11 @@ class _Trainer:
                 score = "" if report.accuracy is None else f", dev CER {1 - report.accuracy:.1%}"
                 status = f"{name}, epoch {report.epoch} of {epochs}{score}"
                 update(report.done, report.total)
+
+
+def _choose_epochs(images: int, settings: LineSettings) -> int:
+    steps = bool(settings.train_synthetic) + 1 + min(settings.train_rounds, 2)  # later rounds are seldom reached
+    return min(max(round(max(_IMAGES_TO_SEE / images, _EPOCH_RANGE[0]) / steps), 1), _EPOCH_RANGE[1])
 
 
 def _find_base(name: str) -> Path:

@@ -110,7 +110,7 @@ def test_right_to_left_and_vertical_scripts_are_learnt_from_synthetic_lines_and_
     Path("words.txt").write_text("שלם\nאשם", encoding="utf-8")
     models = "--ocr-models", ocr_models, "--workers", 1
     synthetic = "--synthetic", 400, "--fonts", "fonts", "--lexicon", "words.txt", "--lexicon-licence", "CC-BY-4.0"
-    tiny = "--network", TINY_NETWORK, "--epochs", 4, "--rate", 0.004
+    tiny = "--network", TINY_NETWORK, "--epochs", 4, "--batch", 2, "--rate", 0.006
     result = run("train", "lines", "--kraken-python", KRAKEN_PYTHON, *synthetic, "--rounds", 1, *tiny, *models)
     assert "Round 1: training" in result.stderr
     card = Path("churro-ds-model/README.md").read_text(encoding="utf-8")
@@ -164,7 +164,7 @@ def test_a_killed_training_resumes_and_its_recogniser_reads_ranks_and_is_tuned_a
     build("ledger", "--language", "eng", "--min-tokens", 0, "--dev-pages", 1, "--test-pages", 1, "--offline")
     models = ["--ocr-models", str(ocr_models), "--workers", "1"]
     train = ["train", "lines", "--kraken-python", KRAKEN_PYTHON, *models]
-    command = [*train, "--network", TINY_NETWORK, "--epochs", "7", "--rate", "0.004"]
+    command = [*train, "--network", TINY_NETWORK, "--epochs", "7", "--batch", "1", "--rate", "0.004"]
     model = Path("churro-ds-model")
     with subprocess.Popen([sys.executable, "-c", "from churro_ds.cli.main import main; main()", *command]) as first:
         wait_until(lambda: any(model.glob("unfinished/checkpoints/checkpoint_01-*")), first)
