@@ -32,6 +32,7 @@ _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--characters", metavar="TABLE", type=click.Path(path_type=Path), help="Apply a character table.")
 @options.encoding
 @options.catalogue
+@options.workers
 def text_command(
     paths: tuple[Path, ...],
     order: str | None,
@@ -41,6 +42,7 @@ def text_command(
     characters: Path | None,
     encoding: str | None,
     catalogue: Path | None,
+    workers: int | None,
 ) -> None:
     """Print the finished text of annotation files, folders or archives.
 
@@ -51,7 +53,7 @@ def text_command(
     from churro_ds.project.recipe import stages_of
     from churro_ds.project.text import entry_for_reading, finish_pages
 
-    configuration = Configuration({"catalogue": catalogue, "characters": characters})
+    configuration = Configuration({"catalogue": catalogue, "characters": characters, "workers": workers})
     entry, stages = entry_for_reading(configuration, corpus, order, conventions, encoding), stages_of(configuration)
     faults = []
 

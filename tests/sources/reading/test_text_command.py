@@ -36,6 +36,16 @@ def test_several_pages_have_headings_and_texts_need_no_images(run, tmp_path):
     assert run("own").stdout == "==> own/1.txt <==\na\n\n==> own/2.txt <==\nb\n"
 
 
+def test_workers_give_the_same_rows_and_errors_in_the_same_order(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("churro_ds.project.text._PAGES_BEFORE_WORKERS", 2)
+    monkeypatch.setattr("churro_ds.project.text._BATCH", 2)
+    pages = {f"own/{n}.xml": simple_page(f"Die Fähre brachte am Morgen {n} Säcke Gerste.") for n in range(9)}
+    write_files(tmp_path, pages | {"own/5.xml": simple_page("a")[:-9]})
+    alone, shared = (run("own", "--jsonl", "--workers", workers) for workers in (1, 2))
+    assert len(alone.stdout.splitlines()) == 8
+    assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+
+
 def test_rows(run, tmp_path):
     text = "Die Fähre brachte am Morgen neun Säcke Gerste und ein wenig Salz zu der alten Mühle."
     write_files(tmp_path, {"own/1.xml": simple_page(text)})
