@@ -253,8 +253,8 @@ class Page(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def text(self) -> str:
-        parts = [part for line in self.lines() if line.text for part in (line.text, line.separator)]
-        return "".join(parts[:-1])
+        lines = [line for region in self.regions for line in region.lines if line.text]
+        return "".join([line.text + line.separator for line in lines[:-1]] + [line.text for line in lines[-1:]])
 
     @property
     def lacks_polygons(self) -> bool:

@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import msgspec
 import polars as pl
 import pyarrow as pa
 from msgspec import Struct
@@ -88,7 +89,10 @@ class PageSource(Protocol):
 
 def table_of(entries: Iterable[IndexEntry]) -> pl.DataFrame:
     rows = [astuple(entry) for entry in sorted(entries, key=_book_order)]
-    return pl.DataFrame(dict(zip(SCHEMA, map(list, zip(*rows, strict=True)), strict=True)) if rows else None, SCHEMA)
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(SCHEMA)}
+    # Polars would make a series of each row's flags, which takes as long as all the rest.
+    flags = pl.Series([msgspec.json.encode(each).decode() for each in columns["flags"]], dtype=pl.String)
+    return pl.DataFrame(columns | {"flags": flags.str.json_decode(SCHEMA["flags"])}, SCHEMA)
 
 
 def _book_order(entry: IndexEntry) -> tuple[str, list[str | int]]:

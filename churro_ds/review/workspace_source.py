@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from churro_ds.common.code_versions import module_version
 from churro_ds.common.digests import digest
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.progress import Progress
+from churro_ds.common.settings import Configuration, Settings
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import Proposal, basis_of, load_proposals, proposals_stamp
 from churro_ds.curation.errors import PageError
@@ -20,6 +22,7 @@ from churro_ds.curation.manifest import FILE_NAME
 from churro_ds.curation.page import Page, page_id
 from churro_ds.pipeline.cache import StoredCorpus
 from churro_ds.pipeline.corpus import STATUS, StoredStatus, load_status
+from churro_ds.pipeline.pool import Died, LocalPool
 from churro_ds.review.source import (
     IndexEntry,
     LoadedPage,
@@ -35,6 +38,7 @@ from churro_ds.stages.audit.stage import AUDITED, as_if_kept
 NOT_IN_DATASET = "not-in-dataset"
 
 _INDEX = "review-index"
+_PAGES_WORTH_WORKERS = 30_000  # fewer are indexed in about the time that workers take to start
 _ORDERED = "ordered"
 _ABSENT = "The dataset was last written without this page. Build its corpus together with the others."
 
@@ -55,15 +59,19 @@ class BuiltWorkspace:
         return [each for corpus in self.workspace.corpora() for each in load_proposals(self.workspace, corpus)]
 
     def table(self) -> pl.DataFrame:
-        corpora, tables = self.workspace.corpora(), [table_of(())]
+        tables, stale = {}, []
+        for corpus in (corpora := self.workspace.corpora()):
+            if not (stored := load_status(self.workspace, corpus)):
+                self._progress.say(f"{corpus} is left out, since no build has taken it to its end.")
+            elif data := _load_index(self.workspace, stored):
+                tables[corpus] = pl.read_parquet(data)
+            else:
+                stale.append(stored)
         with self._progress.task("indexing") as update:
-            for done, corpus in enumerate(corpora, 1):
-                if stored := load_status(self.workspace, corpus):
-                    tables.append(self._corpus_table(stored))
-                else:
-                    self._progress.say(f"{corpus} is left out, since no build has taken it to its end.")
-                update(done, len(corpora))
-        table = pl.concat(tables)
+            for done, (stored, data) in enumerate(self._write_indexes(stale), 1):
+                tables[stored.status.name] = pl.read_parquet(data)
+                update(done, len(stale))
+        table = pl.concat([table_of(()), *(tables[corpus] for corpus in corpora if corpus in tables)])
         return self._with_outcomes(table) if (self.folder / FILE_NAME).exists() else table
 
     def _with_outcomes(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -79,17 +87,15 @@ class BuiltWorkspace:
         )
         return table.update(outcomes, on="id")
 
-    def _corpus_table(self, stored: StoredStatus) -> pl.DataFrame:
-        folder = self.workspace.stages / stored.status.name
-        cache, stages = StoredCorpus(self.workspace, stored.status.name), [each.stage for each in stored.status.stages]
-        key = digest(module_version(__name__), cache.version(stages), stored.drops)
-        known_key, data = load_record(folder / _INDEX, tuple[str, bytes]) or ("", b"")
-        if known_key == key:
-            return pl.read_parquet(data)
-        table, buffer = table_of(_entries(stored, cache, stages)), io.BytesIO()
-        table.write_parquet(buffer, compression="lz4")
-        save_record(folder / _INDEX, (key, buffer.getvalue()))
-        return table
+    def _write_indexes(self, corpora: list[StoredStatus]) -> Iterator[tuple[StoredStatus, bytes]]:
+        write, workers = partial(_write_index, self.workspace), Configuration().get(Settings).workers
+        pages = sum(count.kept for each in corpora for count in each.status.stages[:1])
+        if min(workers, len(corpora)) < 2 or pages < _PAGES_WORTH_WORKERS:
+            yield from zip(corpora, map(write, corpora), strict=True)
+            return
+        for stored, data in LocalPool(min(workers, len(corpora))).map(write, corpora):
+            yield stored, write(stored) if isinstance(data, Died) else data
+        LocalPool.stop_workers()
 
     def _page(self, entry: IndexEntry, address: str) -> Page | None:
         return StoredCorpus(self.workspace, entry.corpus).page_at(address, entry.source_path) if address else None
@@ -113,8 +119,26 @@ class BuiltWorkspace:
             raise PageError("missing-image", str(error)) from error
 
 
-def _entries(stored: StoredStatus, cache: StoredCorpus, stages: list[str]) -> Iterator[IndexEntry]:
+def _index_key(workspace: Workspace, stored: StoredStatus) -> str:
+    stages = [each.stage for each in stored.status.stages]
+    return digest(module_version(__name__), StoredCorpus(workspace, stored.status.name).version(stages), stored.drops)
+
+
+def _load_index(workspace: Workspace, stored: StoredStatus) -> bytes | None:
+    key, data = load_record(workspace.stages / stored.status.name / _INDEX, tuple[str, bytes]) or ("", b"")
+    return data if key == _index_key(workspace, stored) else None
+
+
+def _write_index(workspace: Workspace, stored: StoredStatus) -> bytes:
+    key, buffer = _index_key(workspace, stored), io.BytesIO()
+    table_of(_entries(workspace, stored)).write_parquet(buffer, compression="lz4")
+    save_record(workspace.stages / stored.status.name / _INDEX, (key, buffer.getvalue()))
+    return buffer.getvalue()
+
+
+def _entries(workspace: Workspace, stored: StoredStatus) -> Iterator[IndexEntry]:
     corpus = stored.status.name
+    cache, stages = StoredCorpus(workspace, corpus), [each.stage for each in stored.status.stages]
     drops: dict[str, dict[str, Any]] = {
         path: {"stage": stage, "reason": reason, "detail": detail} for path, stage, reason, detail in stored.drops
     }
