@@ -1,9 +1,11 @@
 """Matching the pages of two datasets by id, text and image, and counting how they differ in each corpus."""
 
+import filecmp
 import io
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from operator import ne
 from statistics import median
 from typing import Literal, NamedTuple
@@ -169,7 +171,16 @@ def _respects(a: ComparedDataset, b: ComparedDataset) -> list[str]:
 
 def _compare_pairs(matches: Sequence[Match], a: ComparedDataset, b: ComparedDataset) -> Iterator[Pair]:
     respects = _respects(a, b)
-    hashed = matches if "scan" in respects else ()
+    is_copy = cache(partial(filecmp.cmp, shallow=False))
+
+    def may_differ(match: Match) -> bool:
+        """Most shards survive a rebuild, and comparing their bytes is much quicker than decoding them."""
+        first, second = a.rows[match.first].example, b.rows[match.second].example
+        if not (first and second) or (first.row_group, first.row) != (second.row_group, second.row):
+            return True
+        return not is_copy(first.shard.path, second.shard.path)
+
+    hashed = list(filter(may_differ, matches)) if "scan" in respects else []
     in_a = hash_contents(a.rows, (match.first for match in hashed))
     in_b = hash_contents(b.rows, (match.second for match in hashed))
     for match in matches:
