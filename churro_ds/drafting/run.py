@@ -32,6 +32,7 @@ from churro_ds.engines.engine import WORKER_DIED, Engine
 from churro_ds.engines.registry import open_engines
 from churro_ds.exports.page_xml import page_document
 from churro_ds.images.decoding import portable_image, read_scan
+from churro_ds.images.line_crops import find_shapes
 from churro_ds.models.costs import Budget, format_dollars
 from churro_ds.models.settings import ModelSettings
 from churro_ds.ocr.files import locate_models
@@ -261,9 +262,10 @@ class _Run:
     def _write(self, copy: _Copy, lines: list[Line]) -> None:
         found, provenance = copy.found, self._provenance(copy.found)
         rows = list(map(asdict, lines))
+        placed = zip(rows, find_shapes(rows, copy.size), strict=True)
         comment = f"A draft by {self._engine.name}. {COMMENT_PREFIX}{json.dumps(asdict(provenance))}"
         try:
-            data = page_document(rows, copy.file, copy.size, comment, copy.file.stat().st_mtime, DRAFT_ID)
+            data = page_document(placed, copy.file, copy.size, comment, copy.file.stat().st_mtime, DRAFT_ID)
         except PageError as error:
             self.result.failures.append(str(error))
             return

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -42,18 +42,18 @@ def write_page_xml(folder: Path, page: LoadedExample) -> PageOutput:
     lines = [{**line, "separator": separator} for line, separator in zip(lines, separators, strict=True)]
     file, time = folder / f"{stem}.{extension}", example.shard.path.stat().st_mtime
     prefix = MACHINE_ID if example.provenance.is_machine_read else ""
-    document = page_document(lines, file, size, provenance_comment(example), time, prefix)
+    shapes = find_shapes(lines, size)
+    document = page_document(zip(lines, shapes, strict=True), file, size, provenance_comment(example), time, prefix)
     file.write_bytes(image)
     (folder / f"{stem}.xml").write_bytes(document)
     row = {"file_name": file.name, "page_xml": f"{stem}.xml", **provenance(example)}
-    return PageOutput([row], skipped_lines=sum(shape is None for shape in find_shapes(lines, size)))
+    return PageOutput([row], skipped_lines=sum(shape is None for shape in shapes))
 
 
 def page_document(
-    lines: list[dict[str, Any]], image: Path, size: tuple[int, int], comment: str, time: float, prefix: str
+    placed: Iterable[Placed], image: Path, size: tuple[int, int], comment: str, time: float, prefix: str
 ) -> bytes:
     """Every id starts with `prefix`. A page with no lines gets an empty region, to which some can be added."""
-    placed = zip(lines, find_shapes(lines, size), strict=True)
     runs = [list(run) for _, run in groupby(placed, lambda each: (each[0].get("region"), each[1] is None))] or [[]]
     created = datetime.fromtimestamp(int(time), UTC).isoformat()
     try:
@@ -124,13 +124,15 @@ def _alignment(line: dict[str, Any]) -> str:
 
 def _words(name: str, line: dict[str, Any], shape: LineShape, size: tuple[int, int]) -> Iterator[Any]:
     """Only for their confidences. PAGE requires a polygon, so each gets its letters' share of the line."""
+    if not line.get("word_confidences"):
+        return
     text, start, end = line["text"], shape.baseline[0], shape.baseline[-1]
     x, y = direction_of(shape.baseline)
     depths = (shape.outline - start) @ (-y, x)
     top, bottom = np.outer((depths.min(), depths.max()), (-y, x))
     if writing_of([text]) is Writing.RIGHT_TO_LEFT:
         start, end = end, start
-    words = zip(re.finditer("[^ ]+", text), line.get("word_confidences", ()), strict=False)
+    words = zip(re.finditer("[^ ]+", text), line["word_confidences"], strict=False)
     for index, (word, confidence) in enumerate(words):
         first, last = (start + (end - start) * place / len(text) for place in word.span())
         corners = np.array([first + top, last + top, last + bottom, first + bottom])
@@ -145,4 +147,5 @@ def _text(text: str, confidences: Sequence[float] = ()) -> Any:
 
 def _points(points: Points, size: tuple[int, int]) -> str:
     """kraken passes over a line with a point off the image."""
-    return " ".join(f"{x},{y}" for x, y in points.round().clip(0, np.subtract(size, 1)).astype(int).tolist())
+    inside = np.minimum(np.maximum(np.rint(points), 0), (size[0] - 1, size[1] - 1))
+    return " ".join([f"{x},{y}" for x, y in inside.astype(int).tolist()])

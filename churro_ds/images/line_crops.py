@@ -144,10 +144,15 @@ def _as_drawn(line: Mapping[str, Any]) -> _Drawn | None:
     return _Drawn(LineShape(outline, baseline), thickness, float(np.ptp(level.outline[:, 0])) / max(letters, 1))
 
 
+def _following(outline: Points) -> Points:
+    """Each point's successor. `np.roll` takes ten times as long on so few points."""
+    return np.concatenate([outline[1:], outline[:1]])
+
+
 def _sections(outline: Points) -> tuple[Points, Points, Points]:
     """At some places from left to right: the x, and the outline's top and bottom there."""
-    (x, y), (next_x, next_y) = outline.T, np.roll(outline, -1, axis=0).T
-    places = x.min() + np.ptp(x) * _SECTION_PLACES
+    (x, y), (next_x, next_y) = outline.T, _following(outline).T
+    places = (left := x.min()) + (x.max() - left) * _SECTION_PLACES
     share = (places[:, None] - x) / np.where(next_x == x, 1e-9, next_x - x)
     crossings, is_crossed = y + share * (next_y - y), (share >= 0) & (share <= 1)
     tops = crossings.min(axis=1, where=is_crossed, initial=y.max())
@@ -220,7 +225,7 @@ def _straightened(patch: Image.Image, shape: LineShape, paper: tuple[int, ...]) 
     def level_at(x: Points) -> Points:
         return np.interp(x, *baseline.T)
 
-    edges = np.roll(shape.outline, -1, axis=0) - shape.outline
+    edges = _following(shape.outline) - shape.outline
     x, y = (shape.outline + _STEPS_AN_EDGE * edges).reshape(-1, 2).T
     below = y - level_at(x)
     left, width, height = max(round(x.min()), 0), max(round(np.ptp(x)), 1), max(round(np.ptp(below)), 1)
