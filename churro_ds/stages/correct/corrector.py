@@ -104,7 +104,7 @@ class _Pass:
     """From one pass over a corpus, with the answers that are stored by then."""
 
     estimate: CostEstimate
-    missing: int = 0
+    missing: set[int] = field(default_factory=set)  # hashes of the requests that have no answer
     corrections: dict[str, Correction] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     proposals: dict[str, list[Proposal]] = field(default_factory=dict)  # by job
@@ -245,9 +245,10 @@ def _correct(
     language = script = ""
     for job, result in requests.read(locator, found.counts) if requests else ():
         if isinstance(result, Request):
-            found.missing += 1
-            if requests and not requests.client.is_submitted(result):
+            key = hash((job, result.text, result.image_key))  # copies of a page share one request
+            if requests and key not in found.missing and not requests.client.is_submitted(result):
                 found.estimate.add(result)
+            found.missing.add(key)
             continue
         found.proposals.setdefault(job, []).extend(result.proposals)
         proposals += result.proposals

@@ -1,4 +1,5 @@
 import json
+import shutil
 import unicodedata
 
 import pytest
@@ -215,6 +216,15 @@ def test_only_pages_and_jobs_worth_paying_for_are_sent(stage, tmp_path, page, se
     stage.run([page, *skipped], server.openai(), scripts=["Latn"])
     assert sorted(map(job_of, server.asked)) == ["restore", "suggest"]
     assert stage.plan.counts.items() > {"skipped-no-image": 1, "skipped-too-long": 1}.items()
+
+
+def test_exact_copies_of_a_page_are_estimated_and_paid_for_once(stage, tmp_path, page, server):
+    copy = shutil.copy(page.scan.location, tmp_path / "copy.png")
+    pages = [page, replace(page, source_path="copy.xml", scan=Scan(location=str(copy)))]
+    server.respond = answering()
+    stage.run(pages, server.openai(model_jobs="suggest"))
+    assert (len(server.asked), stage.plan.counts) == (1, {"suggest-ok": 2})
+    assert ": 1 request, " in stage.notes[0]
 
 
 def test_a_replaced_scan_is_asked_again_and_a_moved_one_is_not(stage, tmp_path, page, server):
