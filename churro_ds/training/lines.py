@@ -19,6 +19,7 @@ from churro_ds.common.digests import digest_files
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.progress import Progress
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.dataset.contamination import PAGES_FILE, RECORD_FILE, write_record
 from churro_ds.dataset.reader import Dataset, Example
 from churro_ds.exports.synthetic import SyntheticText, write_synthetic
@@ -212,7 +213,9 @@ class _Trainer:
         settings, result = self.settings, folder / "accuracy"
         if not result.exists():
             epochs = settings.train_epochs or _choose_epochs(len(train), settings)
-            self.progress.say(f"{name.capitalize()}: training for {epochs} epoch(s) on {len(train):,} line images.")
+            self.progress.say(
+                f"{name.capitalize()}: training for {counted(epochs, 'epoch')} on {counted(len(train), 'line')}."
+            )
             for listing, paths in (("training.txt", train), ("evaluation.txt", dev)):
                 write_atomically(folder / listing, "".join(f"{path}\n" for path in paths).encode())
             network: list[object] = ["--spec", settings.train_network]
@@ -293,7 +296,7 @@ def _ppocr_options(base: Path, images: Sequence[str], steps: int, progress: Prog
         with Image.open(path) as image:
             widths.append(math.ceil(image.width * height / image.height) + 2 * PADDING)
     if too_wide := sum(width > _PPOCR_WIDEST for width in widths):
-        progress.say(f"Left out: {too_wide:,} line image(s) over {_PPOCR_WIDEST // height} times as wide as high.")
+        progress.say(f"Left out: {counted(too_wide, 'line')} over {_PPOCR_WIDEST // height} times as wide as high.")
     widest = max((width for width in widths if width <= _PPOCR_WIDEST), default=_PPOCR_WIDEST)
     return ["--max-width", str(widest), "--warmup", str(min(steps // 10, 1000))]
 

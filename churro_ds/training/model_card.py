@@ -10,6 +10,7 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.text_units import number_units, split_graphemes
 from churro_ds.dataset.contamination import PAGES_FILE, RECORD_FILE, read_record
@@ -69,7 +70,8 @@ def write_card(folder: Path, pages: TrainingPages, steps: Sequence[Step], best: 
         ]
     parts += [
         "## What it has seen",
-        f"It learnt from {len(pages.train):,} train page(s), and {len(pages.dev):,} dev page(s) chose its epoch. "
+        f"It learnt from {counted(len(pages.train), 'train page')}, "
+        f"and {counted(len(pages.dev), 'dev page')} chose its epoch. "
         f"`{PAGES_FILE}` holds their texts, which keep their licences, and `{RECORD_FILE}` holds the settings. Both "
         "cover a base that churro-ds trained. Nothing is known of what another base has seen.",
     ]
