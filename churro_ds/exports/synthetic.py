@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate, islice
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -29,7 +29,9 @@ from churro_ds.sources.listing.own_output import EXPORT_INDEX
 _LINE = regex.compile(r"(?=\S)(?:\X{1,48}(?= |$)|\X{1,24})")
 _INVISIBLE = frozenset("\u200b\u200c\u200d\u200e\u200f\u2060")  # shaping needs no glyph for these
 _MAY_BE_VERTICAL = frozenset({"Hani", "Hans", "Hant", "Jpan", "Kore", "Hang"})
-_LEXICON_SHARE, _CAPITALS_SHARE, _NUMBER_SHARE = 0.3, 0.08, 0.12
+_LEXICON_SHARES = 0.3, 0.6  # of the lines; more where train text is scarce, so that it is not learnt by heart
+_CAPITALS_SHARE, _NUMBER_SHARE = 0.08, 0.12
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LEAST_DRAWN = 0.5  # of the letters; below it the fonts are for another script
 _BATCH = 200
 
@@ -73,6 +75,8 @@ class SyntheticText:
             notify(f"Words are not rendered if no font {where} has their characters, such as {lacking}.")
         # A line counts by its rarest character.
         self._weights = list(accumulate(min(map(counts.__getitem__, line)) ** -0.5 for line, _ in self._lines))
+        listed, (least, most) = sum(map(len, self._words)), _LEXICON_SHARES
+        self._lexicon_share = min(max(listed / (listed + counts.total()), least), most)
         self._zeros = sorted({ord(each) - int(each) for each in counts if each.isdecimal()}) or [ord("0")]
         self._vertical_shares = dict(_find_vertical_shares(pages))
 
@@ -82,9 +86,8 @@ class SyntheticText:
         while True:
             [(text, page)] = chance.choices(self._lines, cum_weights=self._weights)
             source, varied = page.provenance, text
-            if self._words and chance.random() < _LEXICON_SHARE:
-                words = chance.choices(self._words, k=chance.randint(2, 6))
-                text = varied = self._drawable((" " if " " in text else "").join(words)) or words[0]
+            if self._words and chance.random() < self._lexicon_share:
+                text = varied = self._fill_from_lexicon(text, chance)
                 source = Provenance(
                     dataset_id="lexicon", example_id="lexicon", licence=self._licence, language=page.language
                 )
@@ -99,6 +102,19 @@ class SyntheticText:
             font = chance.choice(self._fonts_for(text)).path
             source = replace(source, split="train", document_type="print", is_machine_read=False)
             yield SyntheticLine(text, font, is_vertical, chance.getrandbits(32), source)
+
+    def _fill_from_lexicon(self, pattern: str, chance: Random) -> str:
+        """A word list has no punctuation and few capitals, so its words take those of a train line's last words."""
+        words = chance.choices(self._words, k=chance.randint(2, 6))
+        if " " not in pattern:
+            return self._drawable("".join(words)) or words[0]
+        filled = []
+        for word, token in zip(words, cycle(pattern.split()[-len(words) :])):
+            before, *rest = _LETTERS.split(token)
+            is_capital = token[len(before) :][:1].isupper() or chance.random() < _CAPITALS_SHARE
+            initial = word[0].title() if is_capital else word[0]
+            filled.append(before + initial + word[1:] + rest[-1] if rest else word)
+        return self._drawable(unicodedata.normalize("NFC", " ".join(filled))) or words[0]
 
     def _fonts_for(self, text: str) -> list[Font]:
         needed = set(text) - _INVISIBLE

@@ -76,6 +76,12 @@ def test_rare_letters_capitals_digits_and_the_lexicon_are_favoured():
     assert len(counts) == 4
 
 
+def test_the_words_of_a_lexicon_take_the_capitals_and_punctuation_of_train_text():
+    write_dataset(train=[page("a", "«Ես» եմ։")])
+    Path("words.txt").write_text("տուն", encoding="utf-8")
+    assert any("«Տուն» տուն։" in row["text"] for row in export("--lexicon", "words.txt"))
+
+
 @pytest.mark.skipif(not features.check("raqm"), reason="Pillow needs FriBiDi to be the reference")
 @pytest.mark.parametrize(
     ("text", "font"),
