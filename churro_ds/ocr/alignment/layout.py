@@ -3,6 +3,7 @@
 Everything here is in pixels of the image after it is rotated so that its lines run across.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,6 +21,7 @@ _WIDEST_SPACE = 0.7  # the text has one space for a gap of any width
 _STRIP_ROWS, _STRIP_HEIGHT = 32, 1.6
 _MARGIN = 0.3
 _MOST_SEGMENTS = 8  # in one candidate
+_PAIRS_AT_ONCE = 30_000  # of candidates
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,14 @@ class Candidate:
 
     def spine(self) -> Reals:
         """A few points along its middle."""
-        count = int(np.clip(self.length / self.row.height / 3, 2, 12))
-        columns = np.linspace(self.start, self.stop - 1, count).round().astype(int)
+        count = int(min(max(self.length / self.row.height / 3, 2), 12))
+        columns = (np.arange(count) * ((self.stop - 1 - self.start) / (count - 1)) + self.start).round().astype(int)
         points = np.column_stack((self.row.x[columns], self.row.y[columns]))
         points[[0, -1], 0] += np.array([-_MARGIN, _MARGIN]) * self.row.height
         return points
 
     def polygon(self) -> Reals:
-        spine, reach = self.spine(), np.clip(1.2 * self.row.x_height, 0.46 * self.row.height, 0.58 * self.row.height)
+        spine, reach = self.spine(), min(max(1.2 * self.row.x_height, 0.46 * self.row.height), 0.58 * self.row.height)
         return np.concatenate((spine - np.array([0, 1.06 * reach]), spine[::-1] + np.array([0, 1.02 * reach])))
 
     def quad(self) -> Reals:
@@ -110,7 +112,6 @@ class Candidate:
 class Layout:
     def __init__(self, grey: Image.Image, centrelines: Centrelines, *, is_grid: bool = False) -> None:
         """In a grid of characters the gaps line up from row to row, and only wide ones are gutters."""
-        self._narrowest = _WIDE_GAP if is_grid else _NARROWEST_GUTTER
         self.line_height = centrelines.line_height
         reduction = max(1, int(self.line_height * _STRIP_HEIGHT / _STRIP_ROWS))
         pixels = np.asarray(grey.reduce(reduction))
@@ -118,14 +119,15 @@ class Layout:
         self.rows = [row for row in rows if len(row.runs)]
         self.candidates: list[Candidate] = []
         self.segments: list[Candidate] = []
-        for row in self.rows:
-            self._add_candidates(row)
+        for row, breaks in zip(
+            self.rows, _find_breaks(self.rows, _WIDE_GAP if is_grid else _NARROWEST_GUTTER), strict=True
+        ):
+            self._add_candidates(row, *breaks)
         self.length = sum(each.length for each in self.segments)
         self.lengths = np.array([each.length for each in self.candidates])
         self.priors = np.exp([each.log_prior for each in self.candidates])
 
-    def _add_candidates(self, row: Row) -> None:
-        gaps, chances = _find_breaks(row, self.rows, self._narrowest)
+    def _add_candidates(self, row: Row, gaps: np.ndarray, chances: Reals) -> None:
         starts, stops = [row.runs[0, 0], *gaps[:, 1]], [*gaps[:, 0], row.runs[-1, 1]]
         ends, joins, first = np.log([1, *chances, 1]) / 2, np.log1p(-chances), len(self.segments)
         for one in range(len(starts)):
@@ -160,27 +162,23 @@ class Layout:
         slope, height = (last_y - first_y) / np.maximum(right - left, 1), self.line_height
         numbers = {id(row): number for number, row in enumerate(self.rows)}
         rows = np.array([numbers[id(each.row)] for each in self.candidates])
-        entries = []
-        for one in range(len(left)):
+        entries, row_starts = [], np.flatnonzero(np.diff(rows, prepend=-1))
+        for batch in np.array_split(np.arange(len(left)), 1 + len(left) ** 2 // _PAIRS_AT_ONCE):
+            one = batch[:, None]
             start, stop = np.maximum(left, left[one]), np.minimum(right, right[one])
             middle = (start + stop) / 2
             own = first_y[one] + slope[one] * (middle.clip(left[one], right[one]) - left[one])
             drop = (first_y + slope * (middle.clip(left, right) - left) - own) / height
             is_below = (stop > start) & (drop > 0.4)
             # Rows in between count against a candidate, and blank paper does not.
-            levels = np.full(len(self.rows), np.inf)
             is_line = is_below & (stop - start > 0.3 * self.lengths[one])
-            np.minimum.at(levels, rows[is_line], drop[is_line])
-            skipped = np.searchsorted(np.sort(levels), drop - 0.5)
-            weight = (
-                np.where(is_below, np.where(is_line, 1, 0.5), 0.1 * ((drop > 0.4) & (drop < 4)))
-                * 0.04**skipped
-                * (skipped < 3)
-            )
-            is_beside = (np.abs(drop) <= 0.4) & ((right < left[one]) if is_rtl else (left > right[one]))
-            weight = np.where(is_beside, 0.15, weight)
-            chosen = np.flatnonzero(weight)
-            entries.append((weight[chosen], np.full(len(chosen), one), chosen))
+            levels = np.sort(np.minimum.reduceat(np.where(is_line, drop, np.inf), row_starts, axis=1), axis=1)
+            skipped = (levels.T[:3, :, None] < drop - 0.5).sum(axis=0)
+            weight = np.where(is_below, np.where(is_line, 1, 0.5), 0.1 * ((drop > 0.4) & (drop < 4)))
+            weight *= np.array([1, 0.04, 0.04**2, 0])[skipped]
+            weight[(np.abs(drop) <= 0.4) & ((right < left[one]) if is_rtl else (left > right[one]))] = 0.15
+            source, target = np.nonzero(weight)
+            entries.append((weight[source, target], batch[source], target))
         weights, sources, targets = (np.concatenate(column) for column in zip(*entries, strict=True))
         return sparse.csr_array((weights, (sources, targets)), shape=(len(left),) * 2)
 
@@ -235,7 +233,7 @@ def _straighten(pixels: np.ndarray, reduction: int, line: Centrelines) -> Row:
     y = np.interp(x, along, ndimage.uniform_filter1d(across, 9, mode="nearest"))
     offsets = (np.arange(_STRIP_ROWS) - (_STRIP_ROWS - 1) / 2) * step
     rows = ((y + offsets[:, None]) / reduction).astype(np.intp).clip(0, len(pixels) - 1)
-    strip = pixels[rows, (x / reduction).astype(np.intp)].astype(np.float32)
+    strip = pixels.take(rows * pixels.shape[1] + (x / reduction).astype(np.intp)).astype(np.float32)
     # Only what the detector saw is writing: between two centrelines may lie a rule, a stain or the fold.
     nearest = np.abs(along[np.searchsorted((along[1:] + along[:-1]) / 2, x)] - x)
     is_seen = nearest <= _OVERHANG * height
@@ -261,21 +259,27 @@ def _find_small_letters(ink: Reals) -> tuple[int, int]:
     return min(outside[outside < peak].max() + 1, peak - 1), max(outside[outside > peak].min(), peak + 2)
 
 
-def _find_breaks(row: Row, rows: list[Row], narrowest: float) -> tuple[np.ndarray, Reals]:
-    """The gaps at which a line may end, as columns, and the chance of it. A gutter is blank in the rows around too."""
-    gaps = np.column_stack((row.runs[:-1, 1], row.runs[1:, 0]))
-    widths = (row.x[gaps[:, 1]] - row.x[gaps[:, 0]]) / row.height
-    gaps, widths = gaps[widths >= narrowest], widths[widths >= narrowest]
-    x, y = row.x[gaps].mean(axis=1), row.y[gaps[:, 0]]
-    beside, crossing = np.zeros(len(gaps)), np.zeros(len(gaps))
-    for other in rows if len(gaps) else ():
-        if other is not row and abs(other.y[len(other.y) // 2] - y[0]) < 9 * row.height:
-            is_near = np.abs(np.interp(x, other.x, other.y) - y) < 6 * row.height
-            inked = other.x[other.is_inked]
-            after = np.searchsorted(inked, x).clip(1, max(1, len(inked) - 1))
-            distance = np.minimum(np.abs(inked[after - 1] - x), np.abs(inked[after % len(inked)] - x)) / row.height
-            crossing += is_near & (distance < 0.08)
-            beside += is_near & (distance >= 0.08) & (distance < 1.5 + widths / 2)
+def _find_breaks(rows: list[Row], narrowest: float) -> Iterator[tuple[np.ndarray, Reals]]:
+    """Each row's gaps at which a line may end, as columns, and the chance of it. A gutter is blank in nearby rows."""
+    columns, places = [], [np.empty((6, 0))]
+    for number, row in enumerate(rows):
+        gaps = np.column_stack((row.runs[:-1, 1], row.runs[1:, 0]))
+        widths = (row.x[gaps[:, 1]] - row.x[gaps[:, 0]]) / row.height
+        gaps, widths = gaps[widths >= narrowest], widths[widths >= narrowest]
+        y = row.y[gaps[:, 0]]
+        columns.append(gaps)
+        places.append(np.array(np.broadcast_arrays(number, row.height, y[:1], y, row.x[gaps].mean(axis=1), widths)))
+    owners, heights, levels, y, x, widths = np.concatenate(places, axis=1)
+    beside, crossing = np.zeros(len(x)), np.zeros(len(x))
+    for number, row in enumerate(rows):
+        near = np.flatnonzero((owners != number) & (np.abs(row.y[len(row.y) // 2] - levels) < 9 * heights))
+        near = near[np.abs(np.interp(x[near], row.x, row.y) - y[near]) < 6 * heights[near]]
+        inked = row.x[row.is_inked]
+        after = np.searchsorted(inked, x[near]).clip(1, max(1, len(inked) - 1))
+        distance = np.abs(inked[[after - 1, after % len(inked)]] - x[near]).min(axis=0) / heights[near]
+        crossing[near] += distance < 0.08
+        beside[near] += (distance >= 0.08) & (distance < 1.5 + widths[near] / 2)
     log_odds = 1.6 * np.log(widths / _WIDE_GAP) - 1.8 + 0.6 * beside - 1.0 * np.minimum(crossing, 2) + 0.5
-    is_kept = (log_odds > -2) | (widths >= _WIDE_GAP)
-    return gaps[is_kept], special.expit(log_odds[is_kept]).clip(0.03, 0.85)
+    is_kept, chances = (log_odds > -2) | (widths >= _WIDE_GAP), special.expit(log_odds).clip(0.03, 0.85)
+    for number, gaps in enumerate(columns):
+        yield gaps[is_kept[owners == number]], chances[is_kept & (owners == number)]

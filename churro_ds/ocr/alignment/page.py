@@ -134,7 +134,9 @@ def views_of(reader: ScanReader, writing: Centrelines, text: str) -> Iterator[_V
         rotated = Centrelines(
             rotate_points(lines.xy, rotation, reader.size), lines.line, lines.height, lines.step, lines.is_vertical
         )
-        layout = Layout(reader.grey.rotate(rotation, expand=True), rotated, is_grid=is_han(text))
+        layout = Layout(
+            reader.grey.rotate(rotation, expand=True) if rotation else reader.grey, rotated, is_grid=is_han(text)
+        )
         if layout.candidates:
             yield _View(reader, rotation, layout)
 
@@ -148,11 +150,12 @@ class _PageAligner:
 
     def attempt(self, view: _View) -> list[_Attempt]:
         """As the text stands if it has the scan's lines, and otherwise with the breaks that reading finds."""
-        if self.can_read and self._has_paragraphs(view.layout):
+        has_paragraphs = self._has_paragraphs(view.layout)
+        if self.can_read and has_paragraphs:
             return self._reflow(view)
         attempts = self._align(view, [[text] for text in self.texts])
         for attempt in attempts:
-            attempt.is_reflowed = self._has_paragraphs(view.layout)
+            attempt.is_reflowed = has_paragraphs
             if self.can_read and not attempt.aligner.is_match:
                 attempt.aligner.try_recogniser(view.read)
         return attempts

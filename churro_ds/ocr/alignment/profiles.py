@@ -168,9 +168,11 @@ def _shape(character: str) -> tuple[float, float, float, float]:
 
 def resample(edges: Reals, values: Reals) -> Reals:
     """The mean of each profile in each of the equal parts of a line."""
-    totals = np.concatenate((np.zeros((len(values), 1)), np.cumsum(values * np.diff(edges), axis=1)), axis=1)
-    cuts = np.linspace(edges[0], edges[-1], SAMPLES + 1)
-    return np.asarray(np.diff([np.interp(cuts, edges, total) for total in totals]) / (cuts[1] - cuts[0]))
+    totals, step = np.zeros((len(values), len(edges))), (edges[-1] - edges[0]) / SAMPLES
+    np.cumsum(values * (edges[1:] - edges[:-1]), axis=1, out=totals[:, 1:])
+    cuts = edges[0] + step * np.arange(SAMPLES + 1)
+    at_cuts = np.array([np.interp(cuts, edges, total) for total in totals])
+    return np.asarray((at_cuts[:, 1:] - at_cuts[:, :-1]) / step)
 
 
 def band_pass(profiles: Reals) -> Reals:
@@ -193,10 +195,10 @@ def correlate(expected: Reals, observed: Reals) -> Reals:
         wanted = expected[..., start : start + _WINDOW].reshape(len(expected), -1) / _WINDOW
         gains = seen.transpose(2, 0, 1, 3).reshape(-1, wanted.shape[1]) @ wanted.T
         best = best + gains.reshape(best.shape)
-        for _ in range(3):
-            moved = best - np.float32(_BEND)
-            np.maximum(best[1:], moved[:-1], out=best[1:])
-            np.maximum(best[:-1], moved[1:], out=best[:-1])
+        for step in (1, 2):  # which reach every change of up to three samples
+            moved = best - np.float32(step * _BEND)
+            np.maximum(best[step:], moved[:-step], out=best[step:])
+            np.maximum(best[:-step], moved[step:], out=best[:-step])
     return np.asarray((best + anchored).max(axis=0).T.astype(np.float64) / _WINDOWS)
 
 
