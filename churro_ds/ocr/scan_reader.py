@@ -136,15 +136,19 @@ class ScanReader:
             self.recogniser = own
 
     @cached_property
+    def _decoded(self) -> Image.Image:
+        return self._load()
+
+    @cached_property
     def _image(self) -> Image.Image:
         self.has_measured = True
         tally("measuring")
-        return self._load()
+        return self._decoded
 
     @cached_property
     def grey(self) -> Image.Image:
         """For alignment's profiles, which are quick to make and are not stored."""
-        return self._load().convert("L")
+        return self._decoded.convert("L")
 
     def detect(self, pixels: int, *, is_horizontal: bool) -> Detection:
         squeeze = _SQUEEZE if is_horizontal else 1.0

@@ -20,7 +20,7 @@ from churro_ds.ocr.alignment.model import (
     standardise,
 )
 from churro_ds.ocr.alignment.profiles import LetterModel, correlate
-from churro_ds.ocr.centrelines import Reals
+from churro_ds.ocr.centrelines import Mask, Reals
 from churro_ds.similarity.shingles import fold
 
 Read = Callable[[Sequence[Candidate]], list[str]]
@@ -35,6 +35,9 @@ _INEXACT = 0.03  # of candidates hold a line with a word too many or too few
 _MOST_OF_A_LINE = 6  # of the evidence, since the next page has the same running title
 _LEAST_READ = 0.3  # of the letters, for the same reason, where only reading shows a match
 _SURE = 0.9
+_LIKELY_ENOUGH, _MOST_IN_DOUBT = 0.8, 0.2  # a line's confidence, and the share of lines that may have less
+_OPEN = (0.5, 0.95)  # the confidences that a poor reading can still move past the one that places a line
+_WEAK_ACCURACY = (0.6, 0.75)  # of PP-OCRv6 on old hands
 _LIKELY = 15  # the most that a candidate's score lies below the best, if its ends are to be checked
 _FULL = 0.62  # of the usual length
 _TRIAL_LINES, _TRIAL_LETTERS = 2, 12
@@ -193,23 +196,31 @@ class LineAligner:
         self.accuracy = float(np.quantile(best[is_long], 0.7)) if is_long.any() else 0.0
         self._is_fitted = self.accuracy < LEAST_ACCURACY or self.evidence < self.line_count
 
-    def settle(self, read: Read) -> None:
-        """Read the places of the lines that are in doubt, the cheapest first, or everything if shapes say nothing."""
-        lengths = np.array([each.length for each in self._layout.segments])
+    def settle(self, read: Read, *, is_weak: bool) -> None:
+        """Read the places of the lines that are in doubt, or everything if shapes say nothing.
+
+        A recogniser that `is_weak` on such pages gets no trial where few lines are in doubt: that would cost more.
+        """
         shares = self._solution[0] @ self._layout.membership
+        confidences = np.array([placement.confidence for placement in self.placements()])
+        is_mostly_placed = self._has_shapes_matched and np.mean(confidences < _LIKELY_ENOUGH) <= _MOST_IN_DOUBT
+        if is_weak and is_mostly_placed and self.accuracy is None:
+            is_open = (confidences > _OPEN[0]) & (confidences < _OPEN[1])
+            self._read_segments(self._cheapest(shares[is_open] > 0.02, share=0), read)
+            if readings := list(self._read_candidates().values()):
+                long = [text for text in self._texts if len(text) >= _TRIAL_LETTERS]
+                self.accuracy = float(np.clip(compare_readings(long, readings).max(initial=0), *_WEAK_ACCURACY))
+            return
         is_lost, is_free = self._solution[0].sum(axis=1) < 0.5, shares.sum(axis=0) < 0.5
         is_possible = (shares > 0.01) | (is_lost[:, None] & is_free)
         # A running title's shape does not show whether the folio number beside it was detected.
         is_short = np.array([len(words) > 1 and sum(map(len, words)) < 20 for words in self._words])
-        doubted = is_possible[is_short | [placement.confidence < _SURE for placement in self.placements()]]
-        wanted = np.full(len(lengths), not self._has_shapes_matched)
-        for segments in doubted[np.argsort(doubted @ lengths, kind="stable")]:
-            if (wanted | segments) @ lengths <= max(_READ_SHARE * self._layout.length, 80 * self.scale):
-                wanted |= segments
-        if self.accuracy is None and wanted.any():
+        doubted = self._cheapest(is_possible[is_short | (confidences < _SURE)], _READ_SHARE)
+        wanted = doubted if self._has_shapes_matched else range(len(self._layout.segments))
+        if self.accuracy is None and wanted:
             self.try_recogniser(read)
         if (self.accuracy or 0) >= LEAST_ACCURACY:
-            self._read_segments(np.flatnonzero(wanted).tolist(), read)
+            self._read_segments(wanted, read)
         if not self._has_shapes_matched:
             similarities = compare_readings(self._texts, list(self._read_candidates().values())).max(axis=1)
             letters = np.array([len(text) for text in self._texts])
@@ -217,6 +228,15 @@ class LineAligner:
                 letters.sum(), sum(map(len, self._readings.values()))
             ):
                 self.accuracy = 0
+
+    def _cheapest(self, doubts: Mask, share: float) -> list[int]:
+        """The segments of as many doubts as fit into a share of the writing, or into 80 letters."""
+        lengths = np.array([each.length for each in self._layout.segments])
+        wanted = np.zeros(len(lengths), np.bool_)
+        for segments in doubts[np.argsort(doubts @ lengths, kind="stable")]:
+            if (wanted | segments) @ lengths <= max(share * self._layout.length, 80 * self.scale):
+                wanted |= segments
+        return [int(each) for each in np.flatnonzero(wanted)]
 
     def placements(self) -> list[Placement]:
         """Each line's likeliest place. Candidates that differ by a speck or a full stop count as one."""

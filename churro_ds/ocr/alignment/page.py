@@ -98,7 +98,7 @@ def _align_on(page: Page, reader: ScanReader, detection: Detection) -> Page:
         return replace(page, alignment=Alignment())
     best = max(attempts, key=lambda each: (each.aligner.is_match, each.aligner.is_read, each.aligner.evidence))
     if best.aligner.is_match and aligner.can_read:
-        best.aligner.settle(best.view.read)
+        best.aligner.settle(best.view.read, is_weak=reader.is_stock and not aligner.is_print)
     if not best.aligner.is_match:
         return _without_a_match(page, attempts[0], best, is_vertical)
     rotation = (best.view.rotation - 90 * is_vertical) % 360

@@ -75,6 +75,11 @@ def _transcription(page: Page, reader: ScanReader) -> Transcription:
     return Transcription([line.text for line in page.lines() if line.text], is_readable=reader.can_read(page.text))
 
 
+def _spares_reading(page: Page, reader: ScanReader) -> bool:
+    """Where shapes match. PP-OCRv6 cannot read half of all Latin hands, and it takes three strips to learn that."""
+    return reader.is_stock and page.document_type != "print" and page.script in ("Latn", "Latf")
+
+
 def _without_writing(writing: Detection, reader: ScanReader, text: Transcription) -> Examination:
     is_blank = len(text.whole) > _FEWEST_LETTERS and reader.is_blank()
     return Examination(writing, "layout", fault=Fault.BLANK_SCAN) if is_blank else Examination(writing)
@@ -104,12 +109,14 @@ def _examine_aligned(page: Page, reader: ScanReader) -> Examination:
         )
 
     sample = SpotCheck(reader, text, spread_strips(lines), is_flipped=alignment.rotation >= 180)
-    for count in (1, 2, 3) if text.is_readable and not alignment.is_read else ():
+    is_spared = _spares_reading(page, reader) and not (alignment.is_read or alignment.rotation)
+    for count in (1, 2, 3) if text.is_readable and not (alignment.is_read or is_spared) else ():
         if not sample.extend(count) or sample.on_page() >= SURE / 2:
             break
     checked: Checked = "words" if alignment.is_read or sample.on_page() >= SURE / 2 else "layout"
     is_refused = alignment.rotation and _has_upright_writing(sample, writing.centrelines, runs_down and not text.is_han)
-    seen = Examination(writing, checked, sample, 0 if is_refused else alignment.rotation, is_aligned=True)
+    turn = 0 if is_refused else alignment.rotation
+    seen = Examination(writing, checked, sample, turn, is_aligned=True, is_reading_spared=is_spared)
     if not (outlines := trace_outlines([line for line in page.lines() if line.text], least_share=0)):
         return seen
     placed = declared_placement(page, reader.size).place(outlines, reader.size)
@@ -156,8 +163,7 @@ def _examine_quickly(page: Page, reader: ScanReader, outlines: Centrelines) -> E
     else:
         ones = np.ones(len(fit.outlines))
         writing = Detection(0, fit.outlines, ones, ones, ones)
-    # Half of all Latin hands cannot be read, and it takes three strips to learn that.
-    if page.document_type != "print" and page.script in ("Latn", "Latf"):
+    if _spares_reading(page, reader):
         return Examination(writing, "layout", fit=fit, omission=omission, is_reading_spared=True)
     sample = _sample(page, reader, text, writing.centrelines[~writing.centrelines.is_vertical], fit, Shift())
     if sample.is_flipped or sample.doubted(fit.outlines):

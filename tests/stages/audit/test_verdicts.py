@@ -1,5 +1,7 @@
 """What the real models and the rules together make of drawn pages with known faults."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -64,6 +66,26 @@ def test_a_clean_page_is_left_alone(audit, form, checked):
     verdict = audit(form(PAGE))
     assert verdict.checked == checked and verdict.coverage > 0.95
     assert (verdict.findings, verdict.drop, verdict.turn, verdict.placement) == ((), None, 0, None)
+
+
+def by_hand(page):
+    return replace(page, document_type="handwriting", script="Latn")
+
+
+def test_a_hand_whose_outlines_plainly_hold_its_text_needs_neither_network():
+    reader = ScanReader(None, Measurements(SIZE), lambda: PICTURE, SimpleNamespace(kind="stock", can_read=bool))
+    verdict = audit_page(by_hand(PAGE), reader)
+    assert (verdict.checked, verdict.coverage, verdict.findings) == ("layout", 1, ())
+
+
+@pytest.mark.parametrize("cut", [(1, 2), (3, 9), (13, 14)])
+def test_two_missing_lines_of_a_hand_bring_a_closer_look(audit, cut):
+    assert flags_of(audit(by_hand(without(PAGE, cut)))) == ["writing-untranscribed"]
+
+
+def test_a_hand_in_the_outlines_of_other_words_brings_a_closer_look(audit):
+    other = (replace(line, text=line.text[::-1]) for line in LINES)
+    assert audit(by_hand(with_lines(PAGE, other))).mismatch == "words"
 
 
 @pytest.mark.parametrize("form", [as_it_is, bare, unreadable])
