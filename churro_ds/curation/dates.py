@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from churro_ds.common.errors import InputError
@@ -74,6 +75,8 @@ class Years(NamedTuple):
 
 def read_years(value: object) -> Years | None:
     """Give the years in which a date may lie, or None where the value says that it is unknown."""
+    if value is None:
+        return None
     if isinstance(value, date) and value == value:  # pandas's missing date differs from itself
         return Years(value.year, value.year)
     text = _simplify(str(value))
@@ -96,6 +99,8 @@ def list_centuries(first: int | None, last: int | None) -> list[int]:
 
 def read_fields(fields: Mapping[str, str]) -> Years | None:
     """The date that a table's columns give."""
+    if not fields:
+        return None
     values = {re.sub(r"[\W_]", "", _simplify(name)): value for name, value in fields.items()}
     for names in _SPAN_FIELDS:
         since, until = (read_years(values.get(name)) for name in names)
@@ -176,6 +181,7 @@ def order_in_time(name: str) -> tuple[bool, list[int]]:
     return name == UNKNOWN, [-int(number) if bc else int(number) for number, bc in re.findall(r"(\d+)( BC)?", name)]
 
 
+@lru_cache(maxsize=1024)  # every page has the same columns
 def _simplify(text: str) -> str:
     """Leave lower case, ASCII digits and one kind of dash, without accents, brackets or full stops."""
     text = unicodedata.normalize("NFKD", text).casefold()

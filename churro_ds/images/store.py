@@ -72,7 +72,8 @@ def read_image(page: Page) -> bytes:
     """The bytes of a page's row. A cached image that is damaged or gone is made again."""
     assert page.scan is not None and page.image is not None, "the `images` stage has not run yet"
     if not page.image.location:
-        return without_metadata(read_unchanged(page.scan), page.scan)
+        data = read_unchanged(page.scan)
+        return data if digest_bytes(data) == page.image.digest else without_metadata(data, page.scan)
     try:
         with open_location(page.image.location) as file:
             data = file.read()
@@ -109,7 +110,7 @@ def images_folder(workspace: Workspace) -> Path:
 
 def image_stem(scan: Scan, workspace: Workspace) -> Path:
     """All that is made from one scan lies under this name, and is pruned with it."""
-    return images_folder(workspace) / scan.digest[:2] / scan.digest
+    return images_folder(workspace) / f"{scan.digest[:2]}/{scan.digest}"
 
 
 def _digest_of(data: bytes, scan: Scan) -> str:
@@ -135,8 +136,9 @@ def _describe(image: Image.Image, data: bytes, extension: str, path: Path | None
 def _decode(original: bytes, scan: Scan, stem: Path, decoder: Decoder | None) -> _StoredImage:
     decoded, data, extension = prepare(original, scan)
     tally("decoding")
-    is_own = data is original or data == without_metadata(original, scan)
+    scan_size = upright_size(original, scan)
+    is_own = data is original or (decoded.size == scan_size and data == without_metadata(original, scan))
     image = _describe(decoded, data, extension, None if is_own else stem.with_suffix(f".{extension}"))
     if decoder:
         decoder.keep(image, decoded)
-    return _StoredImage(upright_size(original, scan), image)
+    return _StoredImage(scan_size, image)

@@ -7,7 +7,7 @@ mix those freely, so here every word is compared in a spelling that has no such 
 import math
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 
 from churro_ds.curation.language.names import UNKNOWN_LANGUAGE
 
@@ -94,6 +94,7 @@ def score_words(text: str) -> dict[str, float]:
     return scores
 
 
+@lru_cache(maxsize=50_000)
 def _languages_of(word: str) -> list[str]:
     if owners := [language for language, letters in _OWN_LETTERS.items() if not set(letters).isdisjoint(word)]:
         return owners

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import regex
 
@@ -15,10 +15,6 @@ from churro_ds.curation.language.arabic import score_words
 from churro_ds.curation.language.names import UNKNOWN_LANGUAGE, cluster_of
 from churro_ds.curation.language.priors import MARKER_WORDS, MODELLED, TELLING_LETTERS, readable_in
 from churro_ds.curation.language.scripts import keep_script
-
-if TYPE_CHECKING:
-    from py3langid.langid import LanguageIdentifier
-
 
 # A longer page is sampled in this many pieces from top to bottom: more text does not change the answer.
 _SAMPLE_CHARACTERS = 3000
@@ -59,8 +55,8 @@ _LOOSE_MARKS = re.compile("[\u0300-\u036f\u0483-\u0487\u1dc0-\u1dff\u0591-\u05bd
 _TURKISH_LETTERS = re.compile("[ğş]")
 
 _BROKEN_WORD = re.compile(r"[-¬⸗=‐\xad][^\S\n]*\n")
-# Figures, rules and rows of dots say nothing about the language, and fill ledgers.
-_NOISE = re.compile(r"[\d_^*#~|/\\<>\[\]{}⟦⟧()=+—–•·\ue000-\uf8ff]+|[-.]{2,}")
+# Figures, rules and rows of dots say nothing about the language, and fill ledgers. `re` skips to a leading set.
+_NOISE = re.compile(r"[-.\d_^*#~|/\\<>\[\]{}⟦⟧()=+—–•·\ue000-\uf8ff](?:(?<![-.])|[-.]+)")
 
 
 # Marker words outrank the model once they make this share of the words, and enough of them differ.
@@ -76,6 +72,7 @@ _NOM_SHARE = 0.08
 _WORD = regex.compile(r"[\p{L}\p{M}']+")
 
 
+_LONGEST_NGRAM = 5  # bytes, among the model's features
 _UNPACKED_VERSION = 3  # of the model's unpacked copy
 # A language that the model knows beats the one at this rank by about a fifth of its score. Shuffled letters,
 # ciphers and unknown languages fit all languages about as badly.
@@ -127,7 +124,7 @@ def score_clusters(text: str) -> dict[str, float]:
 
     `und` ties with the best when the text fits no language, and is absent otherwise.
     """
-    ranked = load_identifier().rank(text)
+    ranked = rank_languages(text)
     scale = math.sqrt(len(text.encode()) or 1)
     (label, best), (_, ordinary) = ranked[0], ranked[_BASELINE_RANK]
     fits_none = label == _NOT_LANGUAGE or best - ordinary < _LEAST_ADVANTAGE * abs(ordinary)
@@ -147,8 +144,6 @@ def _without_telling_letters(scores: dict[str, float], text: str) -> dict[str, f
 def _score_by_model(text: str, script: str) -> dict[str, float]:
     if script == "Arab":
         return score_words(text)
-    pass
-
     if script == "Newa":
         # The model knows Sanskrit only in Devanagari. Whatever else is written in Newa is Newari.
         scores = _score_by_model(text.translate(_newa_to_devanagari()), "Deva")
@@ -183,15 +178,29 @@ def _newa_to_devanagari() -> dict[int, str]:
     }
 
 
-@cache
-def load_identifier() -> "LanguageIdentifier":
-    from py3langid.langid import LanguageIdentifier
+def rank_languages(text: str) -> list[tuple[str, float]]:
+    """As py3langid's `rank`, which walks its automaton a byte at a time. Here all places in the text move together."""
+    import numpy as np
 
     weights, priors, classes, moves, rows, features = _load_arrays()
-    # The library walks these byte by byte, which is slow on numpy's own arrays.
-    return LanguageIdentifier(weights, priors, classes.tolist(), moves.data, features.data, tk_row=rows.tolist())
+    text = unicodedata.normalize("NFC", text.lower() if text.isupper() else text)
+    letters = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8)
+    states = np.zeros(len(letters) + 1, moves.dtype)
+    for _ in range(_LONGEST_NGRAM):
+        states[1:] = moves.take(rows.take(states[:-1]).astype(np.intp) << 8 | letters)
+    found = features.take(states[1:])
+    found, counts = np.unique(found[found >= 0], return_counts=True)
+    scores = np.log1p(counts, dtype=np.float32) @ weights.take(found, axis=0) + priors
+    if not len(found):
+        scores[:] = np.finfo(np.float32).min
+    order = np.argsort(-scores, kind="stable")
+    best: dict[str, float] = {}
+    for label, score in zip(classes[order].tolist(), scores[order].tolist(), strict=True):
+        best.setdefault(label, score)  # a language in two scripts has two classes
+    return list(best.items())
 
 
+@cache
 def _load_arrays() -> list[Any]:
     """Unpacking the model costs each worker 0.7 s and 100 MB, over a twentieth of a small build.
 

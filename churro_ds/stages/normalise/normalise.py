@@ -24,6 +24,7 @@ _MOJIBAKE = re.compile(
     f"[a-z][ÃÄÅ]{_SECOND_BYTE}|Ã[\xa1-\xaa\xac-\xba\xbc-\xbf][a-z]|â€|Å¿"
     f"|(?:[Î-Û]{_SECOND_BYTE}){{2}}|(?:[à-í]{_SECOND_BYTE}{{2}}){{2}}"
 )
+_MAY_BE_MOJIBAKE = re.compile(f"[Ã-í]{_SECOND_BYTE}")  # a tenth of the time, since `re` skips to a leading set
 
 LEFTOVERS: dict[str, Callable[[str], object]] = {
     "markup-left": has_signs,
@@ -68,11 +69,15 @@ def normalise_page(
         _refuse_incomplete(page, missing_share)
 
     flags = [flag for flag, is_in in LEFTOVERS.items() if is_in(text)]
-    if any(map(_MOJIBAKE.search, given)):  # the rules rewrite some of its signs
+    if _has_mojibake("\n".join(given)):  # the rules rewrite some of its signs
         flags.append("damaged-characters")
     if missing_share >= FLAGGED_FROM:
         flags.append("lines-untranscribed")
     return replace(page, flags=tuple(dict.fromkeys((*page.flags, *flags))))
+
+
+def _has_mojibake(text: str) -> bool:
+    return bool(_MAY_BE_MOJIBAKE.search(text) and _MOJIBAKE.search(text))
 
 
 def _untranscribed_share(page: Page, capitals: set[Line]) -> float:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from churro_ds.common.errors import ChurroError
 from churro_ds.curation.language import priors
 from churro_ds.curation.language.names import cluster_of, language_name, script_code, script_name
-from churro_ds.curation.language.scores import load_identifier, score_clusters
+from churro_ds.curation.language.scores import rank_languages, score_clusters
 
 
 @pytest.mark.parametrize(
@@ -71,4 +71,4 @@ def test_tables_agree_with_the_installed_model():
 @settings(deadline=None)
 @given(st.text("aeinrst ßéλо字", max_size=200) | st.just("au commencement de l'année, ввечеру"))
 def test_the_unpacked_model_scores_as_the_packed_one_does(text):
-    assert dict(load_identifier().rank(text)) == pytest.approx(dict(py3langid.rank(text)), rel=1e-4)
+    assert dict(rank_languages(text)) == pytest.approx(dict(py3langid.rank(text)), rel=1e-4)
