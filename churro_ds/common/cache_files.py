@@ -50,16 +50,16 @@ def require_record(path: Path, kind: type[RecordT]) -> RecordT:
 
 
 class SpilledBytes:
-    __slots__ = ("_file", "_length", "_start")
+    __slots__ = ("_file", "length", "start")
 
     def __init__(self, file: "SpillFile", start: int, length: int) -> None:
-        self._file, self._start, self._length = file, start, length
+        self._file, self.start, self.length = file, start, length
 
     def __len__(self) -> int:
-        return self._length
+        return self.length
 
     def __bytes__(self) -> bytes:
-        return self._file.read(self._start, self._length)
+        return self._file.read(self.start, self.length)
 
 
 if TYPE_CHECKING:
@@ -74,14 +74,17 @@ class SpillFile:
 
     def __init__(self, folder: Path) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (closed by `close`)
-        self._end = 0
+        self._end, self._is_at_end = 0, True
 
     def put(self, data: bytes) -> SpilledBytes:
-        self._file.seek(self._end)
+        if not self._is_at_end:  # seeking would flush the buffer each time
+            self._file.seek(self._end)
+            self._is_at_end = True
         self._end += self._file.write(data)
         return SpilledBytes(self, self._end - len(data), len(data))
 
     def read(self, start: int, length: int) -> bytes:
+        self._is_at_end = False
         self._file.seek(start)
         return self._file.read(length)
 

@@ -4,7 +4,6 @@ import ctypes
 import os
 import shutil
 import sys
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -35,7 +34,12 @@ def to_path(location: str) -> Path:
 
 
 def open_location(location: str) -> IO[bytes]:
-    return to_path(location).open("rb")
+    is_absolute = location.startswith("/")  # making a `Path` would take longer than opening the file
+    return open(location, "rb") if is_absolute else to_path(location).open("rb")  # noqa: PTH123
+
+
+def temporary_in(folder: Path) -> Path:
+    return folder / f".{os.urandom(16).hex()}{TEMPORARY_SUFFIX}"
 
 
 def flush_to_disk(path: Path) -> None:
@@ -61,17 +65,17 @@ class Storage:
         """For git and archive tools, which need a disk whatever holds the workspace."""
         return root
 
-    def write(self, path: Path, data: bytes, durable: bool) -> None:
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        temporary = path.with_name(f".{uuid.uuid4().hex}{TEMPORARY_SUFFIX}")
+    def write(self, path: Path, data: bytes | Path, durable: bool) -> None:
+        if not (folder := path.parent).is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
+        temporary = temporary_in(folder)
         try:
-            temporary.write_bytes(data)
+            shutil.copyfile(data, temporary) if isinstance(data, Path) else temporary.write_bytes(data)
             if durable:
                 flush_to_disk(temporary)
             temporary.replace(path)
             if durable:
-                flush_folder(path.parent)
+                flush_folder(folder)
         except BaseException:
             temporary.unlink(missing_ok=True)
             raise
@@ -108,8 +112,9 @@ class ObjectStore(Storage):
     def local_folder(self, root: Path, location: str) -> Path:
         return (in_project(".churro-ds-remote") / digest(location)[:12]).absolute()
 
-    def write(self, path: Path, data: bytes, durable: bool) -> None:
-        path.write_bytes(data)  # an object shows only once it is whole
+    def write(self, path: Any, data: bytes | Path, durable: bool) -> None:
+        """An object shows only once it is whole."""
+        path.fs.put_file(str(data), path.path) if isinstance(data, Path) else path.write_bytes(data)
 
     def unfinished_writes(self, folder: Path) -> list[Path]:
         return []
@@ -142,8 +147,11 @@ def storage_of(path: Path) -> Storage:
     return Storage() if isinstance(path, Path) else ObjectStore()
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
-    """A kill leaves the old file or the new one. A durable write survives a power cut too, which a cache need not."""
+def write_atomically(path: Path, data: bytes | Path, *, durable: bool = False) -> None:
+    """A kill leaves the old file or the new one. A durable write survives a power cut too, which a cache need not.
+
+    `data` may be a local file to copy.
+    """
     storage_of(path).write(path, data, durable)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -44,7 +44,10 @@ class Candidate(Struct, frozen=True, gc=False):
     is_machine_read: bool
     characters: int
     image_digest: str  # of the file, and of the frame in a multi-page file. May be empty
-    sketch: Bulk  # the digest and MinHash of its folded text
+    text_digest: str  # of its folded text
+    sketch: Bulk  # the MinHash of that. Empty for a text too short to identify a page
+    shingles: Bulk  # this and the next are as in `SplitRecord`
+    line_hashes: Bulk
     scan_fingerprint: Bulk = b""
     review: ReviewRank = ReviewRank.NONE
     basis: str = ""  # the digest of its text before any correction
@@ -59,6 +62,10 @@ class Candidate(Struct, frozen=True, gc=False):
     def group(self) -> GroupKey:
         """The type, language and stratum. Each group has its own dev and test quotas."""
         return self.document_type, self.language, self.stratum
+
+    def changed(self, **fields: Any) -> "Candidate":
+        """Unlike `replace`, this takes a build's view of a candidate too."""
+        return Candidate(**{name: getattr(self, name) for name in Candidate.__struct_fields__} | fields)
 
 
 class Duplicate(Struct, frozen=True, gc=False):

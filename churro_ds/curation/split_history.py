@@ -1,20 +1,21 @@
 """The split of every page of every earlier build. The file holds hashes, and no text or path of a page."""
 
-from collections.abc import Collection, Container, Iterable
+import io
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import IO, Annotated, Any, Self
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 from pydantic import BeforeValidator
 
-from churro_ds.common.digests import digest
+from churro_ds.common.digests import digest, digest_file
 from churro_ds.common.errors import ChurroError
 from churro_ds.common.formats import refuse_newer
 from churro_ds.common.lock_files import read_lock, write_lock
 from churro_ds.common.settings import Settings, SettingsGroup, setting
-from churro_ds.common.storage import write_atomically
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.candidates import Candidate
 from churro_ds.curation.manifest import DEMO_PREFIX, PUBLISHED_MARKER, SPLITS, SPLITS_FILE, Manifest, find_manifest
@@ -25,7 +26,7 @@ TRAIN, DEV, TEST = SPLITS
 
 _VERSION_KEY = b"churro_ds_splits_version"
 _LOCKED_FILE = "splits.jsonl"
-_GROUP_ROWS = 100_000
+_GROUP_ROWS = 10_000
 # The file's columns and their types, in the order of a record's fields. Released files fix their names.
 _COLUMNS = {
     **dict.fromkeys(("example_id", "split", "text_digest", "image_digest", "document_digest"), "string"),
@@ -107,10 +108,6 @@ class History:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, History) and self.records == other.records
 
-    def __reduce__(self) -> tuple[object, tuple[bytes]]:
-        """Pickling each record takes several times the memory."""
-        return History.from_bytes, (self.to_bytes(),)
-
     @cached_property
     def held_out(self) -> frozenset[str]:
         """The ids of dev and test pages."""
@@ -144,14 +141,14 @@ class History:
     @classmethod
     def load(cls, path: Path) -> Self:
         """Empty before the first build."""
-        return cls.from_bytes(path.read_bytes(), str(path)) if path.exists() else cls()
-
-    def save(self, path: Path) -> None:
-        write_atomically(path, self.to_bytes(), durable=True)
+        if not path.exists():
+            return cls()
+        with path.open("rb") as file:
+            return cls(read_records(file, str(path)))
 
     def overruled_by(self, other: "History") -> "History":
         """Both histories, with the other's split for every page on which they differ."""
-        if {record.key for record in other.records} <= {record.key for record in self.records}:
+        if other is self or {record.key for record in other.records} <= {record.key for record in self.records}:
             return self  # this history already holds all of the other
 
         def names(record: SplitRecord) -> list[object]:
@@ -189,34 +186,46 @@ class History:
         return [record for record in other.assigned if record.split not in ours.get(record.example_id, {record.split})]
 
     @classmethod
-    def from_bytes(cls, data: bytes, name: str = SPLITS_FILE) -> Self:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        advice = f"Restore it from the {SPLITS_FILE} of your last dataset: without it, test pages could enter train."
-        try:
-            file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            refuse_newer(int((file.schema_arrow.metadata or {})[_VERSION_KEY]), FORMAT_VERSION, name)
-            # Threads that still hold this Python buffer abort the process if it exits soon after.
-            table = file.read(use_threads=False).select(list(_COLUMNS)[: max(len(file.schema_arrow), _FIRST_COLUMNS)])
-        except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-            raise ChurroError(f"{name} is damaged or holds no split assignments. {advice}") from error
-        return cls(map(SplitRecord, *(column.to_pylist() for column in table.columns)))
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(read_records(io.BytesIO(data), SPLITS_FILE))
 
     def to_bytes(self) -> bytes:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
+        file = io.BytesIO()
+        write_records(self.records, file)
+        return file.getvalue()
 
-        schema = pa.schema(_COLUMNS.items(), metadata={_VERSION_KEY: str(FORMAT_VERSION)})
-        sink = pa.BufferOutputStream()
-        with pq.ParquetWriter(
-            sink, schema, compression="zstd", use_dictionary=["split"], write_page_checksum=True
-        ) as file:
-            for start in range(0, len(self.records), _GROUP_ROWS):
-                records = self.records[start : start + _GROUP_ROWS]
-                columns = [[getattr(each, name) for each in records] for name in SplitRecord.__struct_fields__]
-                file.write_table(pa.table(columns, schema=schema))
-        return bytes(sink.getvalue())
+
+def read_records(file: IO[bytes], name: str) -> Iterator[SplitRecord]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    advice = f"Restore it from the {SPLITS_FILE} of your last dataset: without it, test pages could enter train."
+    try:
+        stored = pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+        refuse_newer(int((stored.schema_arrow.metadata or {})[_VERSION_KEY]), FORMAT_VERSION, name)
+        names = list(_COLUMNS)[: max(len(stored.schema_arrow), _FIRST_COLUMNS)]
+        for group in range(stored.num_row_groups):
+            # Threads that still hold a Python buffer abort the process if it exits soon after.
+            table = stored.read_row_group(group, use_threads=False).select(names)
+            yield from map(SplitRecord, *(column.to_pylist() for column in table.columns))
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        raise ChurroError(f"{name} is damaged or holds no split assignments. {advice}") from error
+
+
+def write_records(records: Iterable[SplitRecord], file: IO[bytes]) -> list[SplitRecord]:
+    """A row group at a time. Gives those of dev and test."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = pa.schema(_COLUMNS.items(), metadata={_VERSION_KEY: str(FORMAT_VERSION)})
+    waiting, held_out = iter(records), list[SplitRecord]()
+    with pq.ParquetWriter(
+        file, schema, compression="zstd", use_dictionary=["split"], write_page_checksum=True
+    ) as writer:
+        while group := list(islice(waiting, _GROUP_ROWS)):
+            writer.write_table(pa.table(list(map(list, zip(*map(astuple, group), strict=True))), schema=schema))
+            held_out += (record for record in group if record.split != TRAIN)
+    return held_out
 
 
 def starting_history(workspace: Workspace, settings: Settings, history: HistorySettings) -> History:
@@ -231,7 +240,8 @@ def starting_history(workspace: Workspace, settings: Settings, history: HistoryS
         return History().seeded_from(seed) if seed else History()
     locked = _read_locked(settings.lock)
     seeded = kept.seeded_from(seed) if seed else kept  # refuses to move a page
-    shipped = _shipped_with(dataset, locked if locked.records else seeded)
+    is_copy = _checksum(workspace.kept / SPLITS_FILE) == _checksum(dataset / SPLITS_FILE) != ""
+    shipped = _shipped_with(dataset, locked if locked.records else seeded, kept if is_copy else None)
     known = kept.overruled_by(shipped)
     if locked.records:
         whole = {record.key: record for record in (*kept.records, *shipped.records) if record.shingles}
@@ -246,13 +256,12 @@ def _read_locked(folder: Path | None) -> History:
     return History(sorted(SplitRecord(*astuple(line)) for line in lines))  # of two lines, the fuller sorts last
 
 
-def lock_splits(splits: History, present: Container[str], settings: Settings, history: HistorySettings) -> None:
+def lock_splits(path: Path, present: Container[str], settings: Settings, history: HistorySettings) -> None:
     """The lock leaves out what is large and can be computed again from a page, or bears on no dev or test page."""
     if not (settings.lock and settings.may_write_lock):
         return
     locked = _read_locked(settings.lock)
-    if not (settings.is_projects_dataset or history.redraw_splits or history.splits_from):
-        splits = splits.overruled_by(locked)
+    is_overruled = not (settings.is_projects_dataset or history.redraw_splits or history.splits_from)
 
     def shorten(record: SplitRecord) -> _LockedRecord:
         if record.split == TRAIN:
@@ -261,7 +270,12 @@ def lock_splits(splits: History, present: Container[str], settings: Settings, hi
             record = replace(record, keypoints=b"", line_hashes=b"")
         return _LockedRecord(*astuple(record))
 
-    write_lock(settings.lock / _LOCKED_FILE, map(shorten, splits.records))
+    with path.open("rb") as file:
+        records = read_records(file, str(path))
+        write_lock(
+            settings.lock / _LOCKED_FILE,
+            map(shorten, History(records).overruled_by(locked).records if is_overruled else records),
+        )
 
 
 def history_version(*, workspace: Workspace, settings: Settings, history: HistorySettings) -> str:
@@ -273,7 +287,11 @@ def history_version(*, workspace: Workspace, settings: Settings, history: Histor
         *([seed, seed / SPLITS_FILE] if seed else []),
         *([held_out_path(workspace)] if history.has_paper_splits else []),
     ]
-    return digest([path.read_bytes() if path.is_file() else None for path in paths])
+    return digest(list(map(_checksum, paths)))
+
+
+def _checksum(path: Path) -> str:
+    return digest_file(path) if path.is_file() else ""
 
 
 def _is_demo(dataset: Manifest) -> bool:
@@ -281,13 +299,17 @@ def _is_demo(dataset: Manifest) -> bool:
     return all(corpus.name.startswith(DEMO_PREFIX) and "churro-ds demo" in corpus.title for corpus in dataset.corpora)
 
 
-def _shipped_with(dataset: Path, kept: History) -> History:
+def _shipped_with(dataset: Path, kept: History, copy: History | None) -> History:
+    """`copy` is the history of a file with the same bytes, if one is loaded already."""
     previous = find_manifest(dataset)
     if previous is None or _is_demo(previous):
         return History()
+    if copy is not None:
+        return copy
     path = dataset / SPLITS_FILE
     try:
-        return History.from_bytes(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            return History(read_records(file, str(path)))
     except (FileNotFoundError, ChurroError) as error:
         if kept.records or not previous.shards:
             return History()  # the workspace's copy is used, and the file is written again

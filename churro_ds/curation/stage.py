@@ -81,6 +81,8 @@ class PageStage(Stage):
 
     survey: Callable[..., Any] | None = None
     plan: Callable[..., "Plan"] | None = None
+    needs_plan: Callable[..., bool] | None = None
+    """Takes only keywords. If it gives false, neither survey nor plan runs, which saves a trip to the workers."""
 
     fills: tuple[str, ...] = ()  # fields that no page may lack afterwards
     keeps: Literal["lines", "unflagged-lines", "line-count", "text"] | None = (
@@ -179,7 +181,7 @@ class Dataset(Workers, Protocol):
     def text_of(self, page_id: str) -> str: ...
 
     def surveys(self, stage: DatasetStage[Any], *, with_dropped: bool = False) -> dict[str, Any]:
-        """By page id. `with_dropped` adds the pages that stages over the dataset have dropped."""
+        """By page id, as read-only views. `with_dropped` adds the pages that stages over the dataset have dropped."""
 
     def dropped_pages(self, reason: str) -> Iterator[Page]:
         """Those dropped for the stage's `compares_dropped`, as far as their corpus's later stages could take them."""

@@ -60,7 +60,7 @@ def find_losses(
     previous: Manifest,
     manifest: Manifest,
     kept: Collection[str],
-    history: History,
+    history: Path,
     dropped: pa.Table,
     unused: pa.Table,
     *,
@@ -73,7 +73,8 @@ def find_losses(
         _find_faults(dropped, unused),
         _removed_pages(dataset, previous, kept),
     )
-    renamed = history.same_content({page for pages in left.values() for page in pages}, kept) if left else set()
+    removed = {page for pages in left.values() for page in pages}
+    renamed = History.load(history).same_content(removed, kept) if removed else set()
 
     losses, warnings = {}, []
     for corpus in (corpus for corpus in manifest.corpora if corpus.name in before):

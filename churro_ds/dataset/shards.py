@@ -4,11 +4,12 @@ Shards are named by their content and use content-defined chunking, so a rebuild
 """
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 from churro_ds.common.code_versions import module_version
 from churro_ds.common.digests import digest, fraction
 from churro_ds.common.errors import ChurroError
-from churro_ds.common.storage import TEMPORARY_SUFFIX, flush_to_disk
+from churro_ds.common.storage import flush_to_disk, storage_of, temporary_in
 from churro_ds.curation.language.names import language_name, script_name
 from churro_ds.curation.manifest import KINDS, SPLITS, Shard
 from churro_ds.curation.page import Coords, Page, has_same_shape, to_image_coords
@@ -47,6 +48,12 @@ class PlannedShard:
     page_ids: Sequence[str]
 
 
+class ShardTask(NamedTuple):
+    path: Path
+    places: Sequence[Place]
+    marker: Path  # a new file beside it, which shows that a worker has the same folder and not just one of that name
+
+
 def write_shards(
     dataset: Collection, output: OutputFolder, listings: Mapping[str, Listing], assignments: Mapping[str, str]
 ) -> list[Shard]:
@@ -54,6 +61,9 @@ def write_shards(
     planned = _plan_shards(listings, assignments)
     checksums = output.prepare({shard.path for shard in planned})
     missing = [shard for shard in planned if not (output.staging / shard.path).exists()]
+    missing.sort(key=lambda shard: -len(shard.page_ids))
+    marker = temporary_in(output.staging / "data")
+    marker.touch()
     total, done = sum(len(shard.page_ids) for shard in missing), 0
     with dataset.progress.task("writing shards") as update:
 
@@ -62,19 +72,22 @@ def write_shards(
             done += rows
             update(done, total)
 
-        largest_first = sorted(missing, key=lambda shard: -len(shard.page_ids))
-        tasks = (
-            (output.staging / each.path, [dataset.places[page] for page in each.page_ids]) for each in largest_first
-        )
-        if len(missing) == 1 or total < _FEWEST_ROWS_FOR_WORKERS:
-            checksums |= {f"data/{task[0].name}": write_shard(task, advance) for task in tasks}
-        else:
-            # This machine's workers even with a cluster, since the dataset's folder is here.
-            for (path, places), checksum in LocalPool(dataset.build.recipe.settings.workers).map(write_shard, tasks):
+        def task_of(shard: PlannedShard) -> ShardTask:
+            return ShardTask(output.staging / shard.path, list(map(dataset.place_of, shard.page_ids)), marker)
+
+        # A cluster's worker that cannot see the folder leaves its shard to this machine's workers.
+        is_shared_out = len(missing) > 1 and total >= _FEWEST_ROWS_FOR_WORKERS
+        for pool in (dataset.build.pool, LocalPool(dataset.build.recipe.settings.workers)) if is_shared_out else ():
+            for task, checksum in pool.map(write_shard, map(task_of, missing)):
                 if isinstance(checksum, Died):
-                    raise ChurroError(f"A worker died again and again on {path.name}. It may be out of memory.")
-                checksums[f"data/{path.name}"] = checksum
-                advance(len(places))
+                    raise ChurroError(f"A worker died again and again on {task.path.name}. It may be out of memory.")
+                if checksum:
+                    checksums[f"data/{task.path.name}"] = checksum
+                    advance(len(task.places))
+            missing = [shard for shard in missing if shard.path not in checksums]
+        checksums |= {shard.path: write_shard(task_of(shard), advance) for shard in missing}
+    for path in storage_of(output.staging).unfinished_writes(output.staging):
+        path.unlink()
     dataset.build.add_work({dataset.stage: total})
 
     def describe(shard: PlannedShard) -> Shard:
@@ -85,14 +98,16 @@ def write_shards(
     return list(map(describe, planned))
 
 
-def write_shard(task: tuple[Path, Sequence[Place]], advance: Callable[[int], None] = lambda _: None) -> str:
-    """Gives the file's checksum."""
-    path, places = task
+def write_shard(task: ShardTask, advance: Callable[[int], None] = lambda _: None) -> str:
+    """Gives the file's checksum, or nothing if this process cannot write into its folder."""
+    path, places, marker = task
+    if not os.access(marker, os.W_OK):
+        return ""
     # This tells `datasets` to decode the column; it infers the other features.
     features = {"info": {"features": {"image": {"_type": "Image"}}}}
     schema = DATASET.with_metadata({"huggingface": json.dumps(features)})
     text_columns = [path for column in DATASET if column.name != "image" for path in _leaf_paths(column)]
-    temporary = path.with_name(f".{path.name}{TEMPORARY_SUFFIX}")
+    temporary = temporary_in(path.parent)  # a cluster may run a task twice at once
     with pq.ParquetWriter(
         temporary,
         schema,

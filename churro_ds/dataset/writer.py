@@ -4,6 +4,7 @@
 `commit_dataset` adds the manifest, card and report, and swaps the folders.
 """
 
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection as Sized
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -49,7 +50,7 @@ from churro_ds.report.wording import counted, some_of
 from churro_ds.sources.pairing.claims import TEXTS_DIFFER
 from churro_ds.stages.audit.stage import AUDITED
 from churro_ds.stages.filter import LICENCE_EXCLUDED
-from churro_ds.stages.split.stage import SPLIT
+from churro_ds.stages.split.stage import SPLIT, history_file
 
 _EXAMPLES = 5
 
@@ -70,7 +71,7 @@ def stage_dataset(
             previous,
             manifest,
             kept,
-            split.history,
+            history_file(dataset),
             dropped,
             unused_files(dataset),
             max_fault_rate=max_fault_rate,
@@ -93,17 +94,18 @@ def stage_dataset(
 
 def commit_dataset(dataset: Collection, kept: Mapping[str, Listing], result: BuildResult, release: Release) -> None:
     output, manifest = OutputFolder(result.folder, dataset.workspace), result.manifest
-    previous, history = output.previous(), dataset.result_of(SPLIT).history
+    previous, history = output.previous(), output.staging / SPLITS_FILE
     manifest.gates = list(dataset.gates)
     inventory = take_inventory(kept.values(), dataset.result_of(SPLIT).assignments)
     manifest.characters = find_differences(kept.values(), inventory)
     years = {year for page in kept.values() for year in page.years if year is not None}
     manifest.release = replace(release, years=(min(years), max(years))) if years else release
     # The rows alone count, and nothing of where, when or by what steps they were built.
-    rows = sorted((split, kept[page].content) for page, split in dataset.result_of(SPLIT).assignments.items())
-    manifest.build_id = digest(manifest.format_version, rows)[:16]
+    rows = ((split, kept[page].content) for page, split in dataset.result_of(SPLIT).assignments.items())
+    manifest.build_id = digest(manifest.format_version, sorted(rows))[:16]
     result.card_notes = output.card_notes()
-    (output.staging / SPLITS_FILE).write_bytes(history.to_bytes())
+    with history_file(dataset).open("rb") as source, history.open("wb") as target:
+        shutil.copyfileobj(source, target)
     write_description(dataset, output, manifest, previous, kept, inventory, result.card_notes)
     result.notices += _name_fields(kept.values())
     result.notices += _write_citation_files(output, manifest)
@@ -113,7 +115,7 @@ def commit_dataset(dataset: Collection, kept: Mapping[str, Listing], result: Bui
         result.notices += _save_edited_card(output, previous)
     dataset.build.confirm_hold()
     # Saved before the swap: after a crash, a dataset whose splits were never recorded could leak.
-    history.save(dataset.workspace.kept / SPLITS_FILE)
+    write_atomically(dataset.workspace.kept / SPLITS_FILE, history, durable=True)
     lock_splits(history, kept, dataset.build.recipe.settings, dataset.build.recipe.configuration.get(HistorySettings))
     output.commit()
     result.files = output.fingerprints(manifest)

@@ -181,6 +181,7 @@ class CorpusRun:
         plan_key = ""
         for stage in stages:
             assert isinstance(stage, PageStage)
+            stage = _as_needed(self.build, self.entry, stage)
             if survey := survey_step(stage, binder, self.entry):
                 if isinstance(stage, ReadingStage):
                     self._read(stage, survey, files)
@@ -281,12 +282,17 @@ class CorpusRun:
         return self.share_scans({"": replace(scan, location=str(path))})[""]
 
 
-def steps_of_dropped(build: Build, stage: str) -> list[str]:
+def steps_of_dropped(build: Build, entry: Entry, stage: str) -> list[str]:
     """In order. Each page that `stage` dropped for a `compares_dropped` reason ends in one of them."""
     steps = [_START]
     for later in _stages_after(build, stage):
-        steps += [survey_name(later), later.name] if later.survey else [later.name]
+        steps += [survey_name(later), later.name] if _as_needed(build, entry, later).survey else [later.name]
     return [_dropped_by(stage) + step for step in steps]
+
+
+def _as_needed(build: Build, entry: Entry, stage: PageStage) -> PageStage:
+    is_needed = not stage.needs_plan or build.binder.bind(stage.needs_plan, entry)()
+    return stage if is_needed else dataclasses.replace(stage, survey=None, plan=None)
 
 
 def _stages_after(build: Build, stage: str) -> list[PageStage]:

@@ -1,7 +1,6 @@
 """The stages over all corpora, in order. Each is redone only if its code, its settings or a stage before it changed."""
 
 import pickle
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Collection as Names
 from contextlib import closing
@@ -10,15 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from churro_ds.checks.gates import blocking_failures, describe_failures, judge_gate
 from churro_ds.common.cache_files import Bulk, DamagedCacheError, SpillFile, load_record, require_record, save_record
 from churro_ds.common.code_versions import module_version
+from churro_ds.common.columns import Column, SpilledColumn, as_columns
 from churro_ds.common.digests import digest
 from churro_ds.common.errors import ChurroError, RunError
 from churro_ds.curation.manifest import GateResult
 from churro_ds.curation.page import Drop, Page, page_id
+from churro_ds.curation.provenance import source_of
 from churro_ds.curation.stage import DatasetStage, Facts
 from churro_ds.pipeline.build import Build
 from churro_ds.pipeline.cache import BodyStore, CacheRow, StepOutput, read_rows, remove, repairing
@@ -42,9 +42,16 @@ class LedgerRow(NamedTuple):
 class Place(NamedTuple):
     """Where a kept page is stored."""
 
-    corpus: str
     source_path: str
     batch_file: Path
+
+
+class _Index(NamedTuple):
+    """The kept pages in the order of their batch files, which is that of every survey too."""
+
+    rows: dict[str, int]  # by page id
+    source_paths: Column
+    batch_files: list[Path]
 
 
 class StageRecord(Struct):
@@ -76,7 +83,7 @@ class Collection:
         self.facts: Facts = {}
         self.is_abandoned = False  # a stage sets this to leave its last output in place
         self._built = [stored.status.name for stored in corpora if stored.status.state == "built"]
-        self._surveys: dict[str, dict[str, Any]] = {}  # of the stage that was last asked for
+        self._surveys: dict[str, Callable[[int], Any]] = {}  # of the stage that was last asked for, by row
         self._spill = SpillFile(self.workspace.local)
 
     def close(self) -> None:
@@ -99,14 +106,19 @@ class Collection:
         return {corpus: self._output(corpus, self.build.recipe.page_stages[-1].name) for corpus in self._built}
 
     @cached_property
-    def places(self) -> dict[str, Place]:
-        places = {}
+    def _index(self) -> _Index:
+        index = _Index({}, Column(str), [])
         for corpus, output in self._last_outputs.items():
             paths = {batch.batch_id: output.folder / batch.name for batch in output.batches}
             for batch, row in output.kept_rows():
-                name = sys.intern(row.source_path)
-                places[sys.intern(page_id(corpus, name))] = Place(corpus, name, paths[batch.batch_id])
-        return places
+                index.rows[page_id(corpus, row.source_path)] = len(index.batch_files)
+                index.source_paths.append(row.source_path)
+                index.batch_files.append(paths[batch.batch_id])
+        return index
+
+    def place_of(self, page_id: str) -> Place:
+        row = self._index.rows[page_id]
+        return Place(self._index.source_paths[row], self._index.batch_files[row])
 
     @cached_property
     def _surveyed(self) -> dict[str, dict[str, StepOutput]]:
@@ -129,31 +141,34 @@ class Collection:
             surveyed[corpus] = found
         return surveyed
 
-    def _read_surveys(self, stage: DatasetStage[Any]) -> Iterator[tuple[str, Any]]:
-        for corpus, outputs in self._surveyed.items():
-            values = outputs[survey_name(stage)].surveys(survey_type(stage), self._spill)
-            yield from ((sys.intern(page_id(corpus, path)), _intern_strings(value)) for path, value in values)
+    def _read_surveys(self, stage: DatasetStage[Any]) -> Iterator[Any]:
+        for outputs in self._surveyed.values():
+            yield from (value for _, value in outputs[survey_name(stage)].surveys(survey_type(stage), self._spill))
 
     def surveys(self, stage: DatasetStage[Any], *, with_dropped: bool = False) -> dict[str, Any]:
+        rows, source_paths, _ = self._index
         if stage.name not in self._surveys:
             self._surveys.clear()
-            self._surveys[stage.name] = dict(self._read_surveys(stage))
-        return {
-            page: value for page, value in self._surveys[stage.name].items() if with_dropped or page not in self.drops
-        }
+            known = {"id": list(rows), "source_path": source_paths}
+            self._surveys[stage.name] = as_columns(survey_type(stage), self._read_surveys(stage), self._spill, known)
+        view = self._surveys[stage.name]
+        return {page: view(row) for page, row in rows.items() if with_dropped or page not in self.drops}
 
     @cached_property
-    def _texts(self) -> dict[str, Bulk]:
-        return dict(self._read_surveys(_TEXTS))
+    def _texts(self) -> SpilledColumn:
+        texts = SpilledColumn(self._spill)
+        for text in self._read_surveys(_TEXTS):
+            texts.append(text)
+        return texts
 
     def text_of(self, page_id: str) -> str:
-        return bytes(self._texts[page_id]).decode()
+        return bytes(self._texts[self._index.rows[page_id]]).decode()
 
     def page_ids(self) -> list[str]:
-        return [page for page in self.places if page not in self.drops]
+        return [page for page in self._index.rows if page not in self.drops]
 
     def pages(self, page_ids: Iterable[str] | None = None) -> Iterator[Page]:
-        for page in load_pages(self.places[page] for page in (self.page_ids() if page_ids is None else page_ids)):
+        for page in load_pages(map(self.place_of, self.page_ids() if page_ids is None else page_ids)):
             self.current_page = f"{page.dataset_id}: {page.source_path}"
             yield page
         self.current_page = ""
@@ -162,7 +177,8 @@ class Collection:
         for status in (stored.status for stored in self.corpora if stored.status.state == "built"):
             for count in status.stages:
                 if reason in count.dropped:
-                    outputs = [self._output(status.name, step) for step in steps_of_dropped(self.build, count.stage)]
+                    steps = steps_of_dropped(self.build, self.entries[status.name], count.stage)
+                    outputs = [self._output(status.name, step) for step in steps]
                     for output in outputs:
                         for later_reason in sorted({drop.reason for drop in output.drops}):
                             yield from output.pages(later_reason)
@@ -175,10 +191,10 @@ class Collection:
         return value
 
     def drop(self, page_id: str, reason: str, detail: str) -> None:
-        if page_id not in self.places:
+        if page_id not in self._index.rows:
             raise ChurroError(f"there is no page with the id {page_id!r} to drop. Give `page.id`.")
-        place = self.places[page_id]
-        self.drops.setdefault(page_id, LedgerRow(place.corpus, place.source_path, self.stage, reason, detail))
+        row = LedgerRow(source_of(page_id), self.place_of(page_id).source_path, self.stage, reason, detail)
+        self.drops.setdefault(page_id, row)
 
     def map(
         self, function: Callable[[Any], T], tasks: Iterable[Any], count: int, doing: str
@@ -310,13 +326,6 @@ def load_stage_record(build: Build, stage: str) -> StageRecord | None:
 
 def value_path(build: Build, stage: str) -> Path:
     return build.workspace.release / f"{stage}.value"
-
-
-def _intern_strings(value: Any) -> Any:
-    """Saves memory, since each page's survey repeats the names of its corpus, language and licence."""
-    if not isinstance(value, Struct):
-        return value
-    return type(value)(*(sys.intern(value) if type(value) is str else value for value in astuple(value)))
 
 
 def load_pages(places: Iterable[Place]) -> Iterator[Page]:

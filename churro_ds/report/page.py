@@ -154,6 +154,7 @@ def _flagged(report: ReportInput, pages: pl.DataFrame) -> pl.DataFrame:
 
 
 def _plot(report: ReportInput, pages: pl.DataFrame) -> dict[str, Markup]:
+    pages = pages.select("example_id", "document_type", "token_count", "width", "height")
     kinds = {kind: pages.filter(document_type=document_type) for document_type, kind in KINDS.items()}
     sizes = {kind: [report.scan_sizes[page] for page in rows["example_id"]] for kind, rows in kinds.items()}
     scans = {kind: ([width for width, _ in each], [height for _, height in each]) for kind, each in sizes.items()}
@@ -229,6 +230,7 @@ def _list_alphabets(inventory: pa.Table) -> list[Alphabet]:
 def _choose_samples(report: ReportInput, pages: pl.DataFrame) -> list[Sample]:
     """One page of each corpus, and more where there are few corpora."""
     ranked = pages.with_columns(has_thumbnail=pl.col("example_id").is_in(list(report.with_thumbnail)))
+    ranked = ranked.filter(pl.col("has_thumbnail") | ~pl.col("has_thumbnail").any().over("dataset_id"))
     ranked = ranked.sort("has_thumbnail", "example_id", descending=[True, False])
     is_first = pl.col("dataset_id").is_first_distinct()
     rows = round_robin(ranked.filter(pl.col("has_thumbnail") | is_first).to_dicts(), itemgetter("dataset_id"))

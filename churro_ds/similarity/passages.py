@@ -10,11 +10,12 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from churro_ds.curation.candidates import TextOf
 from churro_ds.curation.workers import THIS_PROCESS, Workers, share_out
-from churro_ds.similarity.shingles import Hashes, digest_of, distinct, fold, hash_ngrams
+from churro_ds.similarity.shingles import Hashes, digest_of, distinct, fold, fold_lines, hash_ngrams, sketch
 
 T = TypeVar("T")
 
@@ -25,6 +26,8 @@ _BLOCK_LETTERS = 1 << 15  # their hashes stay in the processor's cache
 NGRAM_LETTERS = 32  # about seven words, or eleven ideographs
 SAMPLE_SPACING = 16  # one n-gram in so many is a sampled shingle
 MIN_SAMPLE = 16
+STORED_HASH = np.dtype("<u4")
+HALVED_LETTERS = 40  # of a line this long, half is enough, so that one misread letter does not hide it
 
 RARE, RECURRING, STOCK = range(3)  # the grades of an n-gram, by how many pages hold it
 RECURRING_PAGES, STOCK_PAGES = 10, 40  # pages that hold an n-gram, from which it has that grade
@@ -56,14 +59,6 @@ class FoldedTexts:
 
     def of(self, page: str) -> str:
         return fold(self._text_of(page))
-
-    def map_unfolded(self, function: Callable[[str], T], pages: Sequence[str]) -> list[T]:
-        """`function(text)` on the workers, for these pages in their order."""
-        tasks = ((function, block) for block in cut_into_blocks(0, map(self._text_of, pages), BATCH_LETTERS))
-        count = math.ceil(len(self._batches) * len(pages) / max(len(self.pages), 1))
-        done = share_out(self._workers, _apply_to_each, tasks, count, "reading lines")
-        by_start = {block.start: results for (_, block), results in done}
-        return [result for start in sorted(by_start) for result in by_start[start]]
 
     def blocks(self) -> Iterator[TextBlock]:
         for start in sorted(self._batches):
@@ -119,11 +114,6 @@ def _apply(task: tuple[Callable[..., T], int, bytes, tuple[Any, ...]]) -> T:
     return function(_unpack(start, packed), *arguments)
 
 
-def _apply_to_each(task: tuple[Callable[[str], T], TextBlock]) -> list[T]:
-    function, block = task
-    return list(map(function, block.texts))
-
-
 def ngrams_of(folded: str) -> Hashes:
     return hash_ngrams(folded, NGRAM_LETTERS)
 
@@ -132,6 +122,31 @@ def sample_shingles(ngrams: Hashes) -> Hashes:
     """The n-grams with the lowest hashes, which are the same ones in every page that holds the passage."""
     sample = distinct(ngrams[ngrams < np.uint64(2**64 // SAMPLE_SPACING)])
     return sample if len(sample) >= MIN_SAMPLE else distinct(ngrams)[:MIN_SAMPLE]
+
+
+def stored_shingles(folded: str) -> bytes:
+    """The sampled shingles, cut to half of each hash: enough to recognise a passage, too little to recover it."""
+    return (sample_shingles(ngrams_of(folded)) >> np.uint64(16)).astype(STORED_HASH).tobytes()
+
+
+def hash_lines(folded_lines: Iterable[str]) -> bytes:
+    """A long line is hashed at each end, so that one misread letter does not hide it."""
+    end = HALVED_LETTERS // 2
+    pieces = ((line[:end], line[-end:]) if len(line) >= HALVED_LETTERS else (line,) for line in folded_lines if line)
+    return b"".join(sorted({xxhash.xxh32_digest(piece.encode()) for each in pieces for piece in each}))
+
+
+def fingerprint_text(text: str) -> dict[str, Any]:
+    """The fields of a `Candidate` that follow from its text."""
+    lines = fold_lines(text)
+    folded = "".join(lines)
+    return {
+        "characters": len(text),
+        "text_digest": digest_of(folded),
+        "sketch": sketch(folded),
+        "shingles": stored_shingles(folded),
+        "line_hashes": hash_lines(lines),
+    }
 
 
 def grade(pages_holding: Integers) -> NDArray[np.uint8]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Any
 
@@ -27,7 +27,6 @@ BANDS, BAND_ROWS = 42, 3  # of the MinHash, for locality-sensitive hashing (LSH)
 PERMUTATIONS = BANDS * BAND_ROWS
 
 
-DIGEST_BYTES = 8  # at the start of a sketch
 _SHINGLES_A_CHUNK = 8192
 
 
@@ -39,8 +38,16 @@ _BUCKET_WINDOW = 4  # pages of its bucket that a page is paired with, which boun
 
 def fold(text: str) -> str:
     """Without case, diacritics, spacing and punctuation. Digits stay."""
+    return _fold(text, _ASCII_DROPPED)
+
+
+def fold_lines(text: str) -> list[str]:
+    return _fold(text, _ASCII_DROPPED.replace(b"\n", b"")).split(" ")
+
+
+def _fold(text: str, dropped: bytes) -> str:
     # Bytes are translated some twenty times as fast as characters.
-    encoded = text.encode(errors="surrogatepass").translate(_ASCII_FOLDS, _ASCII_DROPPED)
+    encoded = text.encode(errors="surrogatepass").translate(_ASCII_FOLDS, dropped)
     pieces = _BEYOND_ASCII.split(encoded.decode(errors="surrogatepass"))
     pieces[1::2] = [piece.translate(_FOLDS) for piece in pieces[1::2]]
     return "".join(pieces)
@@ -98,17 +105,16 @@ def hash_ngrams(folded: str, length: int) -> Hashes:
     return hashes * np.uint64(_ODD_MULTIPLIER)
 
 
-def sketch(text: str) -> bytes:
-    """A digest of the folded text, then its MinHash. Empty for a text too short to identify a page."""
+def sketch(folded: str) -> bytes:
+    """The MinHash. Empty for a text too short to identify a page."""
     from datasketch import MinHash  # it brings SciPy, which only the workers should wait for
 
-    folded = fold(text)
     if len(folded) < MIN_LETTERS:
         return b""
     shingles = distinct(hash_ngrams(folded, SHINGLE_LETTERS) >> np.uint64(32))
     chunks = ([shingles[start : start + _SHINGLES_A_CHUNK]] for start in range(0, len(shingles), _SHINGLES_A_CHUNK))
     minima = np.min([part.hashvalues for part in MinHash.bulk(chunks, **_minhash_options())], axis=0)
-    return bytes.fromhex(digest_of(folded)) + bytes(minima.astype("<u2").tobytes())
+    return bytes(minima.astype("<u2").tobytes())
 
 
 @cache
@@ -123,7 +129,7 @@ def _minhash_options() -> dict[str, Any]:
     return options | {"permutations": MinHash(**options).permutations}
 
 
-def earlier_with_same_key(keys: Sequence[Hashable]) -> dict[int, list[int]]:
+def earlier_with_same_key(keys: Iterable[Hashable]) -> dict[int, list[int]]:
     """For each page, the first and the last earlier page with its key. The last is tried if the first was dropped."""
     seen: dict[Hashable, tuple[int, int]] = {}
     earlier = {}

@@ -17,12 +17,14 @@ def choose_sample(corpus: Corpus, settings: CapSettings) -> Plan:
 
     The lines of one page count as that page.
     """
-    if settings.max_pages is None:
-        return Plan()
     names = {page.source_path: page.parent or page.source_path for page in corpus.pages()}
     chosen = set(sorted(set(names.values()), key=fraction)[: settings.max_pages])
     cause = f"is not in the sample that --max-pages {settings.max_pages} takes"
     return Plan({path: Drop(path, _OVER_THE_CAP, f"{path} {cause}") for path in names if names[path] not in chosen})
+
+
+def _has_cap(*, settings: CapSettings) -> bool:
+    return settings.max_pages is not None
 
 
 def keep(page: Page) -> Page:
@@ -33,6 +35,7 @@ CAPPED = PageStage(
     name="capped",
     description="A sample of each corpus that has more pages than are wanted.",
     plan=choose_sample,
+    needs_plan=_has_cap,
     work=keep,
     harmless_drops=(_OVER_THE_CAP,),
     needs_build=True,

@@ -14,9 +14,10 @@ import pytest
 from distributed import Client, LocalCluster, Status
 
 from churro_ds.common.errors import RunError
+from churro_ds.dataset import shards
 from churro_ds.pipeline import pool
 from churro_ds.pipeline.pool import ClusterPool, Died
-from support.builds import build, churro, rows, wait_until, write_corpus
+from support.builds import InProcess, build, churro, rows, wait_until, write_corpus
 
 
 def started_workers(cluster):
@@ -96,6 +97,31 @@ def test_a_map_that_loses_its_cluster_says_so_and_ends(monkeypatch, lost, messag
         with pytest.raises(RunError, match=message):
             list(results)
     assert lost == "scheduler" or "Waiting up to" in said[0]
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_a_cluster_writes_the_shards_if_it_sees_their_folder(tmp_path, monkeypatch, is_shared):
+    written_by, write_shard = [], shards.write_shard
+
+    def spy(task, *arguments):
+        is_on_cluster = "Dask" in threading.current_thread().name
+        if is_on_cluster and not is_shared:
+            task = task._replace(marker=tmp_path / "another disk" / task.marker.name)
+        checksum = write_shard(task, *arguments)
+        written_by.extend(["cluster" if is_on_cluster else "here"] if checksum else [])
+        return checksum
+
+    spy.__module__, spy.__qualname__ = shards.__name__, "write_shard"  # so that it is pickled by name
+    monkeypatch.setattr(shards, "write_shard", spy)
+    monkeypatch.setattr(shards, "_FEWEST_ROWS_FOR_WORKERS", 0)
+    monkeypatch.setattr(shards, "LocalPool", InProcess)
+    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster:
+        quotas = "--dev-pages", "1", "--test-pages", "1"
+        build(write_corpus(tmp_path / "book", 4), "--scheduler", cluster.scheduler_address, *quotas)
+    assert written_by == ["cluster" if is_shared else "here"] * 3
+    assert len(rows()) == 4
+    assert [path.suffix for path in Path("churro-ds/data").iterdir()] == [".parquet"] * 3
 
 
 def test_a_malformed_scheduler_address_is_a_message(tmp_path):

@@ -14,7 +14,18 @@ from churro_ds.pipeline import pool
 from churro_ds.pipeline.lock import hold_workspace
 from churro_ds.pipeline.pool import Died, LocalPool
 from support import deadly
-from support.builds import build, churro, dropped, files_of, rows, start, wait_until, write_corpus, write_page
+from support.builds import (
+    InProcess,
+    build,
+    churro,
+    dropped,
+    files_of,
+    rows,
+    start,
+    wait_until,
+    write_corpus,
+    write_page,
+)
 
 
 def appears(glob):
@@ -81,28 +92,18 @@ def test_a_scan_that_kills_its_worker_is_dropped_alone_and_tried_again_next_time
     assert len(rows()) == 3
 
 
-class InProcess:
-    workers = 1
-
-    def __init__(self, _):
-        pass
-
-    def map(self, function, tasks):
-        return ((task, function(task)) for task in tasks)
-
-
 def test_a_file_that_storage_failed_to_give_is_read_again_next_time(tmp_path, monkeypatch):
     corpus = write_corpus(tmp_path / "book", 3)
-    opening = Path.open
+    opening = open
 
     def failing(path, *arguments, **options):
-        if path.name in {"000.xml", "001.png"}:
+        if str(path).endswith(("000.xml", "001.png")):
             raise OSError(errno.EIO, "Input/output error")
         return opening(path, *arguments, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(pool, "LocalPool", InProcess)
-        patch.setattr(Path, "open", failing)
+        patch.setattr("builtins.open", failing)
         build(corpus)
     assert [row["reason"] for row in dropped()] == ["unreadable-file"] * 2
     assert build(corpus)["images"] == 2
@@ -111,7 +112,7 @@ def test_a_file_that_storage_failed_to_give_is_read_again_next_time(tmp_path, mo
     (corpus / "000.xml").touch()
     with monkeypatch.context() as patch:
         patch.setattr(pool, "LocalPool", InProcess)
-        patch.setattr(Path, "open", failing)
+        patch.setattr("builtins.open", failing)
         assert "Input/output error" in churro("build", corpus, status=1)
     assert len(rows()) == 3
 

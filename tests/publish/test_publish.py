@@ -60,7 +60,7 @@ def write_dataset(folder, licences, *, gates=(), status=None, splits=SPLITS):
         build_id=folder.name, settings={}, corpora=corpora, shards=shards, groups=[], licences={}, gates=list(gates)
     )
     (folder / "manifest.json").write_bytes(msgspec.json.encode(manifest))
-    History(records).save(folder / "splits.parquet")
+    (folder / "splits.parquet").write_bytes(History(records).to_bytes())
     dropped = [{"dataset_id": corpus, "detail": f"words of {corpus}"} for corpus in ("letters", "withheld")]
     pq.write_table(pa.Table.from_pylist(dropped, schema.DROPPED), folder / "dropped.parquet")
     (folder / "README.md").write_text(f"# {folder.name}\n")

@@ -126,3 +126,15 @@ def manifest(out="churro-ds"):
 
 def files_of(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+class InProcess:
+    """A pool whose work a test can patch."""
+
+    workers = 1
+
+    def __init__(self, _):
+        pass
+
+    def map(self, function, tasks):
+        return ((task, function(task)) for task in tasks)

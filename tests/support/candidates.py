@@ -9,7 +9,7 @@ from iso639 import iter_langs
 
 from churro_ds.curation.candidates import Candidate
 from churro_ds.curation.split_history import History
-from churro_ds.similarity.shingles import sketch
+from churro_ds.similarity.passages import fingerprint_text
 from churro_ds.stages.dedup.search import find_duplicates
 from churro_ds.stages.split.assign import assign_splits
 from churro_ds.stages.split.leaks import find_leaks
@@ -79,7 +79,7 @@ class Pages:
             "image_digest": f"image of {page_id}",
         }
         self.texts[page_id] = text
-        self.candidates[page_id] = Candidate(id=page_id, characters=len(text), sketch=sketch(text), **defaults | fields)
+        self.candidates[page_id] = Candidate(id=page_id, **fingerprint_text(text), **defaults | fields)
         return self
 
     def add_corpus(self, name, count, **fields):

@@ -25,10 +25,14 @@ from churro_ds.stages.audit.verdicts import (
 _SCRIPT_UNCERTAIN = "script-uncertain"
 
 
+def _is_on(*, audit: AuditSettings) -> bool:
+    return audit.audit != "off"
+
+
 def examine_scan(
     page: Page, decoder: Decoder, recogniser: str | None, audit: AuditSettings, settings: Settings, workspace: Workspace
 ) -> AuditSurvey | None:
-    if audit.audit == "off" or not models_version(audit=audit, workspace=workspace):
+    if not models_version(audit=audit, workspace=workspace):
         return None
     from churro_ds.ocr.scan_reader import open_reader
     from churro_ds.stages.audit.findings import audit_page
@@ -109,6 +113,7 @@ AUDITED = PageStage(
     depends_on=readers_version,
     survey=examine_scan,
     plan=conclude,
+    needs_plan=_is_on,
     work=finish_audit,
     keeps="text",
     ordinary_drops=(WRONG_IMAGE, OFF_BY_ONE, WRITING_UNTRANSCRIBED, CANNOT_MASK),

@@ -18,7 +18,6 @@ from churro_ds.similarity.fingerprints import GRID_BYTES, STEPS_PER_GREY_LEVEL, 
 from churro_ds.similarity.shingles import (
     BAND_ROWS,
     BANDS,
-    DIGEST_BYTES,
     PERMUTATIONS,
     Hashes,
     Positions,
@@ -57,41 +56,51 @@ _Evidence = tuple[float, DuplicateKind]
 def find_duplicates(candidates: Iterable[Candidate], text_of: TextOf, held_out: Container[str] = ()) -> list[Duplicate]:
     """The pages to drop, each with the page that stays. `held_out` holds the ids that are in dev or test."""
     pages = best_first(candidates, held_out)
-    digests = [bytes(page.sketch)[:DIGEST_BYTES] for page in pages]
     # An image file that many pages share may be a blank, so it is left to `find_same_scans`.
-    uses = Counter(page.image_digest for page in pages)
-    images = [page.image_digest if uses[page.image_digest] <= MAX_COPIES_OF_SCAN else "" for page in pages]
-    same_image = earlier_with_same_key(images)
-    same_text = earlier_with_same_key(digests)
-    # A correction, however large, does not make a page differ from its uncorrected copy.
-    bases = [page.basis if page.sketch else "" for page in pages]
-    originals = np.array([index for index, digest in enumerate(digests) if digest and index not in same_text], np.int64)
+    common = {
+        image for image, uses in Counter(page.image_digest for page in pages).items() if uses > MAX_COPIES_OF_SCAN
+    }
+
+    def image_of(page: Candidate) -> str:
+        return "" if page.image_digest in common else page.image_digest
+
+    same_image, same_text, same_basis = (earlier_with_same_key(map(key, pages)) for key in (image_of, _text, _basis))
+    originals = np.flatnonzero([bool(page.sketch) and index not in same_text for index, page in enumerate(pages)])
     similar = _similar_pages(pages, originals)
     similar_in_crowd = _pages_sharing_rare_ngrams(pages, similar.crowded, text_of)
-    form_digests = {digests[index] for index in similar.forms}
+    forms = {_text(pages[index]) for index in similar.forms}
 
     partners: dict[int, list[int]] = {}
-    for found in (same_image, same_text, earlier_with_same_key(bases), similar_in_crowd, similar.partners):
+    for found in (same_image, same_text, same_basis, similar_in_crowd, similar.partners):
         for index, earlier in found.items():
             partners.setdefault(index, []).extend(earlier)
 
     def match(index: int, survivor: int) -> _Evidence | None:
-        if digests[index] and digests[index] == digests[survivor]:
+        page, other = pages[index], pages[survivor]
+        if _text(page) == _text(other) != "":
             return 1.0, "text"
-        ours, theirs = text_of(pages[index].id), text_of(pages[survivor].id)
-        if bases[index] and bases[index] == bases[survivor]:
+        ours, theirs = text_of(page.id), text_of(other.id)
+        if _basis(page) == _basis(other) != "":
             return compare_texts_of_one_scan(theirs, ours).similarity, "text"
-        if images[index] and images[index] == images[survivor]:
+        if image_of(page) == image_of(other) != "":
             compared = compare_texts_of_one_scan(theirs, ours)
             if compared.could_be_of_one_page:
                 return compared.similarity, "image"
-        if not (digests[index] and digests[survivor]):
+        if not (page.sketch and other.sketch):
             return None
-        is_among_forms = digests[index] in form_digests or digests[survivor] in form_digests
-        similarity = similarity_of_copies(theirs, ours, is_among_forms=is_among_forms)
+        similarity = similarity_of_copies(theirs, ours, is_among_forms=_text(page) in forms or _text(other) in forms)
         return None if similarity is None else (similarity, "text")
 
     return drop_copies(pages, partners, match)
+
+
+def _text(page: Candidate) -> str:
+    return page.text_digest if page.sketch else ""
+
+
+def _basis(page: Candidate) -> str:
+    """A correction, however large, does not make a page differ from its uncorrected copy."""
+    return page.basis if page.sketch else ""
 
 
 def find_same_scans(candidates: Iterable[Candidate], text_of: TextOf, held_out: Container[str] = ()) -> list[Duplicate]:
@@ -99,10 +108,9 @@ def find_same_scans(candidates: Iterable[Candidate], text_of: TextOf, held_out: 
     pages = best_first((page for page in candidates if page.scan_fingerprint), held_out)
     if not pages:
         return []
-    images = [identifying_image(page) for page in pages]
-    partners = earlier_with_same_key(images)
+    partners = earlier_with_same_key(map(identifying_image, pages))
     pairs = set(_similar_grids(pages))
-    pairs |= {(index, same[0]) for index, same in earlier_with_same_key([page.image_digest for page in pages]).items()}
+    pairs |= {(index, same[0]) for index, same in earlier_with_same_key(page.image_digest for page in pages).items()}
     copies = Counter(index for pair in pairs for index in pair)
     for later, earlier in sorted(pairs):
         if max(copies[later], copies[earlier]) < MAX_COPIES_OF_SCAN:
@@ -112,7 +120,7 @@ def find_same_scans(candidates: Iterable[Candidate], text_of: TextOf, held_out: 
         if survivor not in partners[index]:
             return None
         compared = compare_texts_of_one_scan(text_of(pages[survivor].id), text_of(pages[index].id))
-        if images[index] and images[index] == images[survivor]:
+        if identifying_image(pages[index]) == identifying_image(pages[survivor]) != "":
             return compared.similarity, "image"
         # One corpus can hold forms that differ by less than the grid shows, so there the texts must agree too.
         # Unrelated texts, such as a transliteration, are accepted only for a single pair in two corpora.
@@ -175,7 +183,7 @@ class _Similar(NamedTuple):
 def _similar_pages(pages: Sequence[Candidate], among: Positions) -> _Similar:
     minima = np.zeros((len(pages), PERMUTATIONS), np.uint16)
     for index in among.tolist():
-        minima[index] = np.frombuffer(bytes(pages[index].sketch), "<u2", offset=DIGEST_BYTES)
+        minima[index] = np.frombuffer(bytes(pages[index].sketch), "<u2")
 
     def agreement(later: Positions, earlier: Positions) -> NDArray[np.int64]:
         chunks = (slice(start, start + _PAIRS_A_CHUNK) for start in range(0, len(later) + 1, _PAIRS_A_CHUNK))
@@ -242,7 +250,7 @@ def _pairs_by_band(pages: Sequence[Candidate]) -> Iterator[tuple[Positions, Posi
     """Locality-sensitive hashing by random hyperplanes. Nearly blank pages take no part."""
     points = _grids(pages[:1]).size
     planes = np.random.RandomState(0).choice(np.array([-1, 1], np.float32), (points, _GRID_BANDS * _GRID_BAND_BITS))
-    keys = np.zeros((len(pages), _GRID_BANDS), np.uint64)
+    keys = np.zeros((len(pages), _GRID_BANDS), np.uint32)
     has_detail = np.zeros(len(pages), bool)
     for start in range(0, len(pages), _SCANS_A_CHUNK):
         chunk = slice(start, start + _SCANS_A_CHUNK)
@@ -251,5 +259,5 @@ def _pairs_by_band(pages: Sequence[Candidate]) -> Iterator[tuple[Positions, Posi
         keys[chunk] = (details @ planes > 0).reshape(-1, _GRID_BANDS, _GRID_BAND_BITS) @ (
             1 << np.arange(_GRID_BAND_BITS)
         )
-    for band in keys[has_detail].T:
-        yield pairs_in_buckets(band, np.flatnonzero(has_detail))
+    for band in keys.T:
+        yield pairs_in_buckets(band[has_detail].astype(np.uint64), np.flatnonzero(has_detail))

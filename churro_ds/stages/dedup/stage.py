@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from churro_ds.common.settings import Settings
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.candidates import Candidate, ReviewRank, review_rank
@@ -22,9 +20,8 @@ DUPLICATE_DETAIL = r"(?s)^the same [a-z ]+? as (?P<survivor>\S+) .* (?P<likeness
 
 
 def candidate_of(page: Page) -> Candidate:
-    from churro_ds.similarity.shingles import sketch
+    from churro_ds.similarity.passages import fingerprint_text
 
-    text = page.text
     return Candidate(
         id=page.id,
         dataset_id=page.dataset_id,
@@ -34,9 +31,7 @@ def candidate_of(page: Page) -> Candidate:
         language=page.language,
         licence=page.licence,
         is_machine_read=page.is_machine_read,
-        characters=len(text),
         image_digest=page.scan.digest if page.scan else "",
-        sketch=sketch(text),
         scan_fingerprint=page.image.fingerprint if page.image else b"",
         review=review_rank(page.review),
         basis=basis_of(page.original_text),
@@ -45,6 +40,7 @@ def candidate_of(page: Page) -> Candidate:
         is_line=page.level == "line",
         has_findings=bool(page.findings),
         parent=page.parent and page_id(page.dataset_id, page.parent),
+        **fingerprint_text(page.text),
     )
 
 
@@ -79,6 +75,7 @@ def deduplicate(
     dropped = {page.id: page for page in dataset.dropped_pages(REJECTED)}
     earlier, texts = starting_history(dataset.workspace, settings, history), _rejected_texts(review)
     held_out = earlier.held_out - earlier.withdrawn(kept.values(), published_pages(settings))
+    del earlier
 
     def text_of(page: str) -> str:
         return dropped[page].text if page in dropped else dataset.text_of(page)
@@ -86,10 +83,12 @@ def deduplicate(
     # For each rejected page or copy of one, the page that the reviewer saw.
     rejected = {page.id: f"{page.dataset_id}: {page.source_path}" for page in dropped.values()}
     rejected |= {
-        page.id: texts[page.basis] for page in kept.values() if page.sketch and not page.review and page.basis in texts
+        page.id: texts[page.basis]
+        for page in kept.values()
+        if texts and page.basis in texts and page.sketch and not page.review
     }
     pages = [
-        replace(page, review=ReviewRank.REJECTED) if page.id in rejected else page
+        page.changed(review=ReviewRank.REJECTED) if page.id in rejected else page
         for page in (*kept.values(), *map(candidate_of, dropped.values()))
     ]
     by_text = find_duplicates(pages, text_of, held_out)

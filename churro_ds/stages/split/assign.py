@@ -2,14 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from heapq import merge
+from itertools import chain, groupby
+from operator import attrgetter
+from pathlib import Path
 
 from msgspec import Struct
 
-from churro_ds.common.digests import fraction
+from churro_ds.common.digests import digest_file, fraction
 from churro_ds.curation.candidates import Candidate, Duplicate, GroupKey, TextOf
 from churro_ds.curation.manifest import Group
-from churro_ds.curation.split_history import DEV, TEST, TRAIN, History
+from churro_ds.curation.split_history import DEV, TEST, TRAIN, History, SplitRecord, write_records
 from churro_ds.curation.workers import THIS_PROCESS, Workers
 from churro_ds.similarity.fingerprints import identifying_image
 from churro_ds.similarity.passages import FoldedTexts, Overlap, find_overlaps
@@ -27,8 +30,9 @@ class Split(Struct, frozen=True):
     assignments: dict[str, str]  # page id to split
     drops: dict[str, tuple[str, str]]  # page id to reason and detail
     groups: list[Group]
-    history: History  # to be stored once the dataset is whole
+    history: History  # to be stored once the dataset is whole. With a `history_file`, only its dev and test pages
     once_in_train: list[str]  # held-out pages whose text or scan an earlier build had in train
+    history_checksum: str = ""  # of the `history_file`
 
 
 def assign_splits(
@@ -44,18 +48,21 @@ def assign_splits(
     pins: Mapping[str, Pin] = {},
     published: Container[str] = (),
     workers: Workers = THIS_PROCESS,
+    history_file: Path | None = None,
 ) -> Split:
     """Each candidate that is not among `duplicates` is either assigned or dropped.
 
-    `published` holds the ids of the dev and test pages of a published dataset.
+    `published` holds the ids of the dev and test pages of a published dataset. A `history_file` takes the new history,
+    which is then never in memory.
     """
     copies = {duplicate.id for duplicate in duplicates}
     pages = sorted((page for page in candidates if page.id not in copies), key=lambda page: page.id)
     texts = FoldedTexts([page.id for page in pages], text_of, workers)
-    earlier = EarlierBuilds(pages, texts, history, duplicates, published, workers)
+    links = MustLinks(pages, texts, workers)
+    earlier = EarlierBuilds(pages, history, duplicates, published, workers)
     state = SplitState(pages, {DEV: dev_pages, TEST: test_pages}, split_by == "document")
     fix_known_splits(state, earlier, pins, duplicates)
-    return _Splitter(state, texts, MustLinks(pages, texts, workers), history, earlier, seed).split()
+    return _Splitter(state, texts, links, history, earlier, seed).split(history_file)
 
 
 class _Splitter:
@@ -77,13 +84,17 @@ class _Splitter:
         self.history, self.earlier, self.seed = history, earlier, seed
         self.overlaps: dict[str, Overlap] = {}
         self.groups: dict[GroupKey, list[str]] = defaultdict(list)
-        self.bundles: dict[str, list[str]] = defaultdict(list)
-        self._bundle_keys = {page.id: self._bundle_key(page) for page in self.pages.values()}
         for page in (page for page in self.pages.values() if not page.is_line):
             self.groups[page.group].append(page.id)
-            self.bundles[self._bundle_keys[page.id]].append(page.id)
+        self._shared_bundles: dict[str, list[str]] = {}  # by each row that is not alone in its bundle
+        firsts: dict[str, str] = {}
+        for page in self.pages.values():
+            key = document_of(page) if state.is_by_document else identifying_image(page) or page.id
+            if (first := firsts.setdefault(key, page.id)) != page.id:
+                bundle = self._shared_bundles[page.id] = self._shared_bundles[first] = self._bundle_of(first)
+                bundle += [] if page.is_line else [page.id]
 
-    def split(self) -> Split:
+    def split(self, history_file: Path | None) -> Split:
         held_out = [page for page, split in self.state.assigned.items() if split != TRAIN]
         for pages_per_place in _PAGES_PER_PLACE_BY_ROUND:
             sample = {key: self._next_sample(group, pages_per_place) for key, group in self.groups.items()}
@@ -103,7 +114,7 @@ class _Splitter:
         assignments = {
             page: self.state.assigned.get(page, TRAIN) for page in self.pages if page not in self.state.drops
         }
-        same_content = {page: self.earlier.same_content(self.pages[page]) for page in assignments}
+        same_content = {page: found for page in assignments if (found := self.earlier.same_content(self.pages[page]))}
         # Rows that paired a text with the wrong scan are forgotten, or their corrections would count as leaks.
         mispaired = {
             record
@@ -115,17 +126,35 @@ class _Splitter:
             f"{self.state.name_of(page)} as {self.state.name_of(other)}"
             for page, split in assignments.items()
             if split != TRAIN
-            and (other := next((each.example_id for each in same_content[page] if each.split == TRAIN), ""))
+            and (other := next((each.example_id for each in same_content.get(page, ()) if each.split == TRAIN), ""))
         ]
-        records = [record for record in self.history.records if not mispaired or record not in mispaired]
-        for page, split in assignments.items():
-            commonness = b"" if split == TRAIN else self.overlaps[page].commonness
-            records += self.earlier.records_of(self.pages[page], split, commonness)
         counts: dict[GroupKey, Counter[str]] = defaultdict(Counter)
         for page, split in assignments.items():
             counts[self.pages[page].group][split] += 1
         groups = describe_groups(self.state, self.groups, counts)
-        return Split(assignments, dict(sorted(self.state.drops.items())), groups, History(records), once_in_train)
+        drops, records = dict(sorted(self.state.drops.items())), self._records(assignments, mispaired)
+        if history_file is None:
+            return Split(assignments, drops, groups, History(records), once_in_train)
+        history_file.parent.mkdir(parents=True, exist_ok=True)
+        with history_file.open("wb") as file:
+            history = History(write_records(records, file))
+        return Split(assignments, drops, groups, history, once_in_train, digest_file(history_file))
+
+    def _records(self, assignments: Mapping[str, str], forgotten: set[SplitRecord]) -> Iterator[SplitRecord]:
+        """In order. A new record takes the place of an earlier one of the same page in the same state."""
+        earlier = (record for record in self.history.records if not forgotten or record not in forgotten)
+        copies = [
+            SplitRecord(copy, assignments[page])
+            for page, copies in self.earlier.copies.items()
+            for copy in copies
+            if page in assignments
+        ]
+        own = (
+            self.earlier.record_of(self.pages[page], split, b"" if split == TRAIN else self.overlaps[page].commonness)
+            for page, split in assignments.items()
+        )
+        key = attrgetter("key")
+        return (list(same)[-1] for _, same in groupby(merge(earlier, sorted(copies), own, key=key), key))
 
     def _place_lines(self) -> None:
         if not (unplaced := list(filter(self.state.is_unplaced_line, self.pages))):
@@ -163,8 +192,11 @@ class _Splitter:
         name = self.state.name_of(other)
         self.state.drop_leak(row, f"It would go into {split}, but shares text or a scan with {name} of another split")
 
-    def _bundle_key(self, page: Candidate) -> str:
-        return document_of(page) if self.state.is_by_document else identifying_image(page) or page.id
+    def _bundle_of(self, row: str) -> list[str]:
+        return self._shared_bundles.get(row, [] if self.pages[row].is_line else [row])
+
+    def _bundles_of(self, rows: Iterable[str]) -> list[list[str]]:
+        return list({bundle[0]: bundle for bundle in map(self._bundle_of, rows) if bundle}.values())
 
     def _linked(self, page: str) -> dict[str, str]:
         """Lines that have no split yet are left out, since they will follow the pages."""
@@ -207,8 +239,7 @@ class _Splitter:
     def _free_bundles(self, group: list[str]) -> list[list[str]]:
         """In the order of the seed, which a page keeps whatever else is in the build. Long documents come last."""
         key = self.pages[group[0]].group
-        keys = {self._bundle_keys[page] for page in group if self.state.is_free(page)}
-        bundles = [self.bundles[key] for key in keys]
+        bundles = self._bundles_of(filter(self.state.is_free, group))
         longest = self.state.largest_quota(group)
         return sorted(
             (bundle for bundle in bundles if all(map(self.state.is_free, bundle)) and self._main_group(bundle) == key),
@@ -254,9 +285,8 @@ class _Splitter:
         """The pages that turned out to show the scan of a sampled page. The two can only be held out together."""
         known = set(sample)
         others = (other for page in sample for other in self._linked(page) if other not in known)
-        keys = {self._bundle_keys[page] for page in others if page not in self.overlaps}
-        longest = self.state.largest_quota(group) if keys else 0
-        bundles = (self.bundles.get(key, []) for key in sorted(keys))
+        bundles = self._bundles_of(page for page in others if page not in self.overlaps)
+        longest = self.state.largest_quota(group) if bundles else 0
         return [page for each in bundles if len(each) < longest and all(map(self.state.is_free, each)) for page in each]
 
     def _has_forms(self, unit: Unit) -> bool:

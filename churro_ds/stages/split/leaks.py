@@ -12,9 +12,9 @@ from churro_ds.curation.split_history import TRAIN, History
 from churro_ds.curation.workers import THIS_PROCESS, Workers
 from churro_ds.similarity.fingerprints import identifying_image, keypoints_of
 from churro_ds.similarity.keypoint_search import KeypointSearch
-from churro_ds.similarity.passages import STOCK_PAGES, FoldedTexts, Integers, find_overlaps, spans
+from churro_ds.similarity.passages import HALVED_LETTERS, STOCK_PAGES, FoldedTexts, Integers, find_overlaps, spans
 from churro_ds.similarity.shingles import Hashes, distinct
-from churro_ds.stages.split.earlier_builds import HALVED_LETTERS, document_of
+from churro_ds.stages.split.earlier_builds import document_of
 
 SplitBy = Literal["page", "document"]
 
@@ -126,7 +126,7 @@ def find_contained(folded: FoldedTexts) -> Iterator[tuple[int, int]]:
                 starts, lengths = wanted.starts[fits], wanted.lengths[fits]
                 columns = _keys(ngrams, width, starts, lengths), ngrams[starts], lengths, wanted.rows[fits]
                 pieces[width].append(np.stack([column.astype(np.uint64) for column in columns]))
-    texts = {width: _ShortTexts(width, np.concatenate(found, axis=1)) for width, found in pieces.items()}
+    texts = {width: _ShortTexts(width, np.concatenate(pieces.pop(width), axis=1)) for width in list(pieces)}
     if not texts:
         return
     for batch in _batches(folded, np.inf):

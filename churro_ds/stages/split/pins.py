@@ -12,9 +12,9 @@ from churro_ds.curation.paper import ORIGINAL, PaperPage, held_out_path
 from churro_ds.curation.split_history import TRAIN, History, SplitRecord
 from churro_ds.curation.stage import Dataset
 from churro_ds.similarity.matching import Matching, PageName, Side
+from churro_ds.similarity.passages import stored_shingles
 from churro_ds.similarity.shingles import digest_of, fold
 from churro_ds.similarity.text_comparison import similarity_of_copies
-from churro_ds.stages.split.earlier_builds import stored_shingles
 
 # The original's text was corrected by a model, so it may differ from ours by more than copies do.
 _MIN_SIMILARITY_IN_ITS_CORPUS = 0.8

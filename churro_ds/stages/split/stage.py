@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from msgspec.structs import replace
 from pydantic import BeforeValidator, model_validator
 
+from churro_ds.common.cache_files import DamagedCacheError
+from churro_ds.common.digests import digest_file
 from churro_ds.common.settings import CommaList, Settings, SettingsGroup, setting
 from churro_ds.curation.candidates import Candidate
+from churro_ds.curation.manifest import SPLITS, SPLITS_FILE
 from churro_ds.curation.selection import Facets, fold_key, label_pages
 from churro_ds.curation.split_history import HistorySettings, history_version, published_pages, starting_history
 from churro_ds.curation.stage import Dataset, DatasetStage, Gate
@@ -51,13 +54,12 @@ class SplitSettings(SettingsGroup):
 
 def _with_strata(dataset: Dataset, pages: list[Candidate], key: str) -> list[Candidate]:
     labels = label_pages(map(Facets.of, dataset.pages(page.id for page in pages)), key, "--stratify")
-    return [replace(page, stratum=f"{key} {label}") for page, label in zip(pages, labels, strict=True)]
+    return [page.changed(stratum=f"{key} {label}") for page, label in zip(pages, labels, strict=True)]
 
 
 def draw_splits(
     dataset: Dataset, settings: Settings, history: HistorySettings, quotas: SplitSettings, where: tuple[str, ...]
 ) -> "Split":
-    from churro_ds.curation.manifest import SPLITS
     from churro_ds.stages.split.assign import assign_splits
     from churro_ds.stages.split.pins import inherited_pins, named_pins, paper_pins, upstream_pins
 
@@ -74,6 +76,7 @@ def draw_splits(
     # A selection may leave a named document out. With a new page, a misspelt name could put that page in train.
     is_subset = bool(where) and {record.example_id for record in earlier.records} >= {page.id for page in pages}
     pins |= named_pins(all_pages, {"dev": quotas.dev_documents, "test": quotas.test_documents}, may_be_absent=is_subset)
+    del all_pages
     split = assign_splits(
         pages,
         dataset.text_of,
@@ -86,11 +89,20 @@ def draw_splits(
         pins=pins,
         published=published_pages(settings),
         workers=dataset,
+        history_file=dataset.workspace.release / SPLITS_FILE,
     )
     for page_id, (reason, detail) in split.drops.items():
         dataset.drop(page_id, reason, detail)
     dataset.facts |= {name: sum(getattr(group, name) for group in split.groups) for name in SPLITS}
     return split
+
+
+def history_file(dataset: Dataset) -> Path:
+    """The history as the split left it, to be stored once the dataset is whole."""
+    path = dataset.workspace.release / SPLITS_FILE
+    if not path.is_file() or digest_file(path) != dataset.result_of(SPLIT).history_checksum:
+        raise DamagedCacheError(path)
+    return path
 
 
 def _unaccounted(dataset: Dataset) -> Iterable[str]:
@@ -101,8 +113,8 @@ def _leaks(dataset: Dataset, quotas: SplitSettings) -> Iterable[object]:
     from churro_ds.stages.split.leaks import find_leaks
 
     # The rows that the split dropped count too, or a stock formula could seem rarer than it did to the split.
-    split, surveys = dataset.result_of(SPLIT), dataset.surveys(DEDUPLICATED, with_dropped=True)
-    pages = [page for page in surveys.values() if page.id in split.assignments or page.id in split.drops]
+    split, pages = dataset.result_of(SPLIT), list(dataset.surveys(DEDUPLICATED, with_dropped=True).values())
+    pages = [page for page in pages if page.id in split.assignments or page.id in split.drops]
     return find_leaks(
         pages, dataset.text_of, split.assignments, split.history, split_by=quotas.split_by, workers=dataset
     )

@@ -295,7 +295,7 @@ def test_documents_that_were_split_by_page_cannot_be_held_out_whole():
 
 def test_a_dataset_seeds_another_machine(built, tmp_path):
     pages, first = built
-    first.history.save(tmp_path / "splits.parquet")
+    (tmp_path / "splits.parquet").write_bytes(first.history.to_bytes())
     assert History.load(tmp_path / "none.parquet").seeded_from(tmp_path) == first.history
     with pytest.raises(ChurroError, match="new --workspace"):
         pages.split(seed=1, **FEW).history.seeded_from(tmp_path)
@@ -355,7 +355,7 @@ def test_exactly_the_rows_inside_others_are_found(texts):
 @pytest.mark.parametrize("missing", [["marks", "line_hashes", "is_line"], ["line_hashes", "is_line"]])
 def test_assignments_of_earlier_releases_open_whole(built, tmp_path, missing):
     history, path = built[1].history, tmp_path / "splits.parquet"
-    history.save(path)
+    path.write_bytes(history.to_bytes())
     pq.write_table(pq.read_table(path).drop_columns(missing), path)
     assert History.load(path) == History(replace(record, line_hashes=b"") for record in history.records)
 
