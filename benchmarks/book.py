@@ -49,11 +49,12 @@ def reflowed(pages: Sequence[Page]) -> list[str]:
     for page in pages:
         regions = (region for region in page.regions if not LEFT_OUT.match(region.type))
         text = " ".join(line.text for region in regions for line in region.lines if line.text)
-        text = re.sub(rf"(?<=\S){HYPHEN} ", "", text) + " "
+        text = re.sub(rf"(?<=\S){HYPHEN} ", "", text.strip()) + " "
         if broken is not None and text.strip():
             rest, text = text.split(" ", 1)
             texts[broken], broken = f"{texts[broken][:-2]}{rest} ", None
-        broken = len(texts) if re.search(rf"\S{HYPHEN} $", text) else broken
+        if re.search(rf"\S{HYPHEN} $", text) and page.format != "text":  # in which a running title may follow
+            broken = len(texts)
         texts.append(text)
     return texts
 

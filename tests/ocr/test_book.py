@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from churro_ds.ocr.alignment.book import cut_text
 from churro_ds.ocr.alignment.book_search import ScanLines, survey_lines
-from churro_ds.ocr.alignment.profiles import expected_profiles, spell_out
+from churro_ds.ocr.alignment.profiles import letter_model
 from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.scan_reader import Measurements, ScanReader
 from churro_ds.similarity.shingles import fold
@@ -17,7 +17,8 @@ from support.typeset import make_lines, typeset
 
 
 def as_seen(lines):
-    profiles = expected_profiles([spell_out(line) for line in lines], False).astype("<f2").tobytes()
+    letters = letter_model("")
+    profiles = letters.expect([letters.spell_out(line) for line in lines]).astype("<f2").tobytes()
     return ScanLines([len(line) / 2.5 for line in lines], list(map(fold, lines)), profiles)
 
 

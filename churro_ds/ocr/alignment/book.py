@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from churro_ds.ocr.alignment.book_cuts import MOST_LETTERS, UNREAD, Division, Edge, EdgeLine, Gap, Numbering
+from churro_ds.ocr.alignment.book_cuts import MOST_LETTERS, UNREAD, Block, Division, Edge, Gap, Numbering
 from churro_ds.ocr.alignment.book_search import BookText, Match, ScanLines
 from churro_ds.ocr.alignment.lines import usual
 from churro_ds.ocr.alignment.reflow import Span
@@ -27,7 +27,8 @@ _GAP = 6000  # letters beside a neighbour
 _FIRM = 6  # the score of about two words that were read well
 _SLACK = 80  # letters: a line that the detector missed
 _TRIFLE = 3  # letters: a folio number
-_SPECK, _NOTE_FIRST = -1.5, -5  # log odds, that a text has a tiny line, and a marginal note before the body
+_LINE, _SPECK, _NOTES_FIRST = 1.5, -0.5, -5  # log odds that the text has a line, a tiny one, and notes before the body
+_NUMBERED = 0.15  # of the pages, at least, are seen to have a number where the book's numbers stand
 _USUALLY = 3  # times as many pages have a number at one end as at the other
 
 
@@ -81,13 +82,15 @@ class _Located:
             place = max(place, starts.setdefault(line, place))
         pairs = [(self.scan.readings[each.line], letters[each.start : each.stop]) for each in anchors]
         similarities = [Indel.normalized_similarity(*pair) for pair in pairs]
-        if similarities[-1] < 0.5:  # its shape was matched
+        is_by_shape = similarities[-1] < 0.5
+        if is_by_shape:
             readings[anchors[-1].line] = (pairs[-1][1],)
+        is_plain = [len(each[0]) > _TRIFLE and (is_by_shape or UNREAD not in each[0]) for each in readings]
         order = sorted((line for line in starts if starts[line] >= first), key=starts.__getitem__)
-        lines = [EdgeLine(readings[line][:1], _SPECK * (len(readings[line][0]) <= _TRIFLE)) for line in order]
-        if notes := readings[self.scan.body :][::step]:  # a text may have them on either side of a catchword
-            lines += [*(EdgeLine(note[:1], _SPECK if step > 0 else _NOTE_FIRST) for note in notes), *lines[1:]]
-        return Edge(lines[::step], float(np.clip(np.mean(similarities) - 0.15, 0.3, 0.75)), is_found=True)
+        blocks = [Block([readings[line][:1]], _LINE if is_plain[line] else _SPECK) for line in order]
+        if notes := [note[:1] for note in readings[self.scan.body :]]:  # on either side of a catchword
+            blocks += [Block(notes, 0 if step > 0 else _NOTES_FIRST), *blocks[1:]]
+        return Edge(blocks[::step], float(np.clip(np.mean(similarities) - 0.15, 0.3, 0.75)))
 
 
 def _readings(scan: ScanLines, rate: float) -> list[tuple[str, ...]]:
@@ -217,7 +220,7 @@ class _Cutter:
         pages, letters = self._without_overlaps(), self._text.folded
         feet = sum(letters[page.stop - 1].isdigit() for page in pages)
         heads = sum(letters[page.start].isdigit() for page in pages)
-        numbering = Numbering(feet - heads > 1, max(feet, heads) > _USUALLY * min(feet, heads))
+        numbering = Numbering(feet - heads > 1, max(feet, heads) > max(_USUALLY * min(feet, heads), _NUMBERED * len(pages), 1))
         for before, after in pairwise([None, *pages, None]):
             between, division = self._divide(before, after, numbering)
             if between and any(sum(page.scan.lengths) < _SPARSE for page in (before, after) if page):
@@ -243,4 +246,4 @@ class _Cutter:
             between = {}
         gap = Gap(self._text, Span(start, max(start, stop)), max(page.line_letters for page in pages), numbering)
         foot, head = before.edge(letters, 1) if before else None, after.edge(letters, -1) if after else None
-        return list(between), gap.divide(foot, [Edge(list(map(EdgeLine, each))) for each in between.values()], head)
+        return list(between), gap.divide(foot, [Edge([Block(lines, 0)]) for lines in between.values()], head)

@@ -19,27 +19,29 @@ MOST_LETTERS = 6000  # of the lines at one cut, and of the text beside each of i
 
 _CHANCE = 0.12  # that two letters are the same
 _INDEL, _UNREAD_INDEL = -0.7, -0.27  # besides a mismatch
-_NOT_IN_TEXT, _NOT_IN_TEXT_LETTER = -1.0, -0.03
+_NOT_IN_TEXT, _NOT_IN_TEXT_LETTER = -0.5, -0.15  # for a line, when the text has others of its block
 _UNDETECTED, _UNDETECTED_LETTER = -3.0, -0.3
 _ON_NO_SCAN, _ON_NO_SCAN_LETTER = -25.0, -0.07
 _AT_AN_END = -4.0  # of the book, where an edition has words of its own
-_UNFOUND, _UNFOUND_LETTER = -3.0, -0.2  # for text on a scan that was not found, and for its lines that have none
+_UNFOUND = -3.0  # for text on a scan that was not found
 _WITHIN_WORD, _WITHIN_LINE = -1.5, -2.0
 _AT_HEAD = -1.0  # more goes undetected at the foot
+_NUMBER = _INITIAL = 1.5
 _SURE = 2.5
 
 
-class EdgeLine(NamedTuple):
-    readings: tuple[str, ...]  # alternatives
-    prior: float = 0  # that the text has it here
+class Block(NamedTuple):
+    """Lines that the text has here together, or not at all."""
+
+    lines: Sequence[Sequence[str]]  # the alternative readings of each
+    prior: float
 
 
 class Edge(NamedTuple):
     """The lines at one end of a page, or all those of a scan that was not found."""
 
-    lines: list[EdgeLine]
+    blocks: list[Block]
     accuracy: float = 0.45  # the share of the letters that are read rightly
-    is_found: bool = False
 
 
 class Numbering(NamedTuple):
@@ -68,19 +70,20 @@ class Gap:
         self._breaks = _WITHIN_WORD * ~is_edge + _WITHIN_LINE * is_in_line
         # The detector often misses a lone folio number, which stands where the book's others do.
         is_digit = np.array([text.folded[each : each + 1].isdigit() for each in self._places - numbering.is_at_foot])
-        self._cuts = 2 * self._breaks + (is_digit & is_edge) * (_SURE * numbering.is_known + 1.5)
-        self._cuts += 1.5 * np.array([text.is_initial(place) for place in self._places])  # and a large initial
+        self._cuts = 2 * self._breaks + (is_digit & is_edge) * (_SURE * numbering.is_known + _NUMBER)
+        is_initial = np.array([text.is_initial(place) for place in self._places])  # which it misses too
+        self._cuts += _INITIAL * (np.diff(is_initial.astype(int), prepend=0) > 0)
 
     def divide(self, foot: Edge | None, between: Sequence[Edge], head: Edge | None) -> Division:
         """At the start or the end of the book there is only one page."""
         size = len(self._places)
         before = self._align(_only(0, size), foot) + self._cuts
-        after = self._align(_only(0, size), head, step=-1)[::-1]
+        after = self._align(_only(0, size), head, step=-1, prior=_AT_HEAD)[::-1]
         # Either the scans share the text, or those that were not found have none and some is on no scan.
         rests = [after]
         for edge in reversed(between):
-            rests.insert(0, self._align((rests[0] + self._cuts)[::-1], edge, step=-1)[::-1] + _UNFOUND)
-            rests[0] = np.maximum(rests[0], rests[1])
+            with_it = self._align((rests[0] + self._cuts)[::-1], edge, step=-1)[::-1]
+            rests.insert(0, np.maximum(with_it + _UNFOUND, rests[0]))
         ramp = _ON_NO_SCAN_LETTER * np.arange(size)
         rest = np.maximum.accumulate((after + self._cuts + ramp)[::-1])[::-1] - ramp
         rest = np.append(rest[1:], -np.inf) + (_ON_NO_SCAN if foot and head else _AT_AN_END)
@@ -101,19 +104,21 @@ class Gap:
         best = int(scores.argmax())
         return best, bool(scores[best] - scores[self._words != self._words[best]].max(initial=-np.inf) >= _SURE)
 
-    def _align(self, scores: Reals, edge: Edge | None, step: int = 1) -> Reals:
-        """From the score of starting at each place, that of ending at each. With a step of -1 all runs backwards."""
+    def _align(self, scores: Reals, edge: Edge | None, step: int = 1, prior: float = 0) -> Reals:
+        """From the score of starting at each place, that of ending at each.
+
+        With a step of -1 all runs backwards. `prior` is added for any words that were not detected.
+        """
         if edge is None:
             return scores
         letters, breaks, ramp = self._letters[::step], self._breaks[::step], np.arange(len(scores))
-        is_head = edge.is_found and step < 0
         right, wrong = math.log(edge.accuracy / _CHANCE), math.log((1 - edge.accuracy) / (1 - _CHANCE))
 
         def skip_text(cells: Reals, cost: float) -> Reals:
             return np.asarray(np.maximum.accumulate(cells - cost * ramp) + cost * ramp)
 
         def with_undetected(cells: Reals) -> Reals:
-            return np.maximum(cells, skip_text(cells, _UNDETECTED_LETTER) + _UNDETECTED + _AT_HEAD * is_head)
+            return np.maximum(cells, skip_text(cells, _UNDETECTED_LETTER) + _UNDETECTED + prior)
 
         def match(cells: Reals, reading: str) -> Reals:
             for letter in reading[::step]:
@@ -124,10 +129,12 @@ class Gap:
                 cells = skip_text(cells, indel)
             return cells + breaks
 
-        for readings, prior in edge.lines[::step]:
-            scores = with_undetected(scores)
-            absent = _NOT_IN_TEXT + len(readings[0]) * (_NOT_IN_TEXT_LETTER if edge.is_found else _UNFOUND_LETTER)
-            scores = np.max([scores + absent, *(match(scores, reading) + prior for reading in readings)], axis=0)
+        for block in edge.blocks[::step]:
+            cells = scores
+            for readings in block.lines[::step]:
+                absent = cells + _NOT_IN_TEXT + _NOT_IN_TEXT_LETTER * len(readings[0])
+                cells = np.max([absent, *(match(with_undetected(cells), reading) for reading in readings)], axis=0)
+            scores = np.maximum(scores, cells + block.prior)
         return with_undetected(scores)
 
 

@@ -15,8 +15,8 @@ from rapidfuzz.fuzz import partial_ratio_alignment
 from churro_ds.ocr.alignment.layout import Candidate, Layout
 from churro_ds.ocr.alignment.lines import usual
 from churro_ds.ocr.alignment.model import score_profiles, standardise
-from churro_ds.ocr.alignment.page import is_right_to_left, views_of
-from churro_ds.ocr.alignment.profiles import correlate, expected_profiles, observed_profiles, spell_out
+from churro_ds.ocr.alignment.page import views_of
+from churro_ds.ocr.alignment.profiles import correlate, is_right_to_left, letter_model
 from churro_ds.ocr.alignment.reflow import UNSPACED, IndexedText, Span, chain_lines, locate_readings
 from churro_ds.ocr.centrelines import Centrelines, Reals, quantile
 from churro_ds.ocr.scan_reader import CLOSER, Detection, ScanReader
@@ -68,8 +68,14 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     lines = _rows(layout)
     if usual(layout.lengths[layout.lines]) < _COLUMN * usual(np.array([row.length for row in lines])):
         lines = [layout.candidates[number] for number in chain_lines(layout, is_rtl)]
-    lines, notes = _without_notes(lines, layout)
-    lines += notes
+    aside = _in_margins(layout)
+    texts = view.read([layout.segments[each] for each in aside]) if reader.can_read(sample) else [""] * len(aside)
+    # A number beside a line, as in a table of contents, is part of it.
+    aside = [each for each, text in zip(aside, texts, strict=True) if not fold(text).isdigit()]
+    by_segments = {each.segments: each for each in layout.candidates}
+    parts = ((line, [each for each in line.segments if each not in aside]) for line in lines)
+    lines = [by_segments.get(range(kept[0], kept[-1] + 1), line) for line, kept in parts if kept]
+    lines += [layout.segments[each] for each in aside]
     lengths = np.array([line.length for line in lines]) / layout.line_height
     long = np.cumsum(lengths > 0.5 * usual(lengths))
     is_read = (is_whole | (long <= _END_LINES) | (long > long[-1] - _END_LINES)) & reader.can_read(sample)
@@ -78,7 +84,7 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     readings = [fold("".join(read.get(each, "") for each in line.segments[:: -1 if is_rtl else 1])) for line in lines]
     if not detection.is_found and max(map(len, readings)) < _FEWEST_LETTERS:
         return ScanLines()
-    return ScanLines(lengths.tolist(), readings, observed_profiles(lines).astype("<f2").tobytes(), len(notes))
+    return ScanLines(lengths.tolist(), readings, letter_model(sample).observe(lines).astype("<f2").tobytes(), len(aside))
 
 
 def _clear_lines(detection: Detection) -> Centrelines:
@@ -104,29 +110,22 @@ def _rows(layout: Layout) -> list[Candidate]:
     return sorted(whole.values(), key=lambda each: each.row.y.mean())
 
 
-def _without_notes(lines: list[Candidate], layout: Layout) -> tuple[list[Candidate], list[Candidate]]:
-    """The body's lines, and the segments beside it. A text has those somewhere else, if at all."""
+def _in_margins(layout: Layout) -> list[int]:
+    """The segments beside the body, down the left and then down the right. A text has them elsewhere, if at all."""
     parts = [layout.candidates[number] for number in layout.lines]
     least = 0.5 * usual(layout.lengths[layout.lines])
     long = np.array([(each.left, each.right, each.row.y.mean()) for each in parts if each.length > least])
     if len(long) < 2 * _END_LINES:
-        return lines, []
+        return []
     left, right = quantile(long[:, 0], 0.1), quantile(long[:, 1], 0.9)
-    top, bottom = long[:, 2].min(), long[:, 2].max()
-    aside = {
-        number: each
-        for number, each in enumerate(layout.segments)
-        if not left < (each.left + each.right) / 2 < right and top <= each.row.y.mean() <= bottom
-    }
-    by_segments = {each.segments: each for each in layout.candidates}
-    body = ((line, [number for number in line.segments if number not in aside]) for line in lines)
-    lines = [by_segments.get(range(kept[0], kept[-1] + 1), line) for line, kept in body if kept]
-    return lines, sorted(aside.values(), key=lambda each: (each.left > left, each.row.y.mean()))
+    x, y = np.array([((each.left + each.right) / 2, each.row.y.mean()) for each in layout.segments]).T
+    is_aside = ((x < left) | (x > right)) & (y >= long[:, 2].min()) & (y <= long[:, 2].max())
+    return [int(number) for number in np.lexsort((y, x > left)) if is_aside[number]]
 
 
 class BookText:
     def __init__(self, text: str) -> None:
-        self._indexed, self._is_rtl = IndexedText(text), is_right_to_left(text)
+        self._indexed, self._letters = IndexedText(text), letter_model(text)
         self.folded = "".join(map(chr, self._indexed.letters.tolist()))
         counted = [(line, sum(len(fold(each)) for each in line)) for line in text.split("\n")]
         self._lines = [line for line, letters in counted if letters]
@@ -190,8 +189,8 @@ class BookText:
 
     def _shape_of(self, line: int) -> tuple[float, Reals]:
         if line not in self._shapes:
-            shape = spell_out(" ".join(self._lines[line].split()))
-            self._shapes[line] = shape[:, 0].sum(), expected_profiles([shape], self._is_rtl)[0]
+            shape = self._letters.spell_out(" ".join(self._lines[line].split()))
+            self._shapes[line] = shape[:, 0].sum(), self._letters.expect([shape])[0]
         return self._shapes[line]
 
     def _by_shapes(self, scan: ScanLines, window: Span) -> list[Match]:
