@@ -1,7 +1,8 @@
 """Cutting one text into the pages of a run of scans.
 
 A few scans are sought in the whole text, and each of the others beside a neighbour that has been found, so the work is
-linear in the length of the book. Places in the text count its folded letters.
+linear in the length of the book. The scans beside a cut that is in doubt are read again, whole and larger. Places in
+the text count its folded letters.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,7 +24,6 @@ Survey = Callable[[Sequence[int], bool, bool], Mapping[int, ScanLines]]
 _PROBES, _MOST_ROUNDS = 6, 10  # of scans that are sought in the whole text
 _REACH = 4.5  # pages from a neighbour, which passes a missing leaf
 _SPARSE = 60  # line heights of writing: two or three full lines
-_GAP = 6000  # letters beside a neighbour
 _FIRM = 6  # the score of about two words that were read well
 _SLACK = 80  # letters: a line that the detector missed
 _TRIFLE = 3  # letters: a folio number
@@ -163,7 +163,7 @@ class _Cutter:
         self._scans.update(self._survey([number for number in numbers if number not in self._scans], False, False))
 
     def _locate(self, number: int, window: Span | None) -> bool:
-        if matches := self._text.locate(self._scans[number], window):
+        if matches := self._text.locate(self._scans[number], window, number / max(self._count - 1, 1)):
             self._found[number] = _Located(number, self._scans[number], matches)
         return bool(matches)
 
@@ -188,12 +188,10 @@ class _Cutter:
 
     def _fill(self, numbers: range, before: _Located | None, after: _Located | None) -> None:
         start, stop = before.firm.stop if before else 0, after.firm.start if after else len(self._text.folded)
-        is_backward = not before and stop > _GAP  # the text has much that no scan shows
-        for number in numbers[:: -1 if is_backward else 1]:
-            window = Span(max(start, stop - _GAP), stop) if is_backward else Span(start, min(stop, start + _GAP))
-            if start < stop and self._locate(number, window):
-                found = self._found[number].firm
-                start, stop = (start, found.start) if is_backward else (found.stop, stop)
+        for number in numbers:
+            ends = {Span(start, min(stop, start + MOST_LETTERS)), Span(max(start, stop - MOST_LETTERS), stop)}
+            if start < stop and any(self._locate(number, window) for window in sorted(ends)):
+                start = self._found[number].firm.stop
 
     def _without_overlaps(self) -> list[_Located]:
         """A catchword or a running title matches a neighbour's words, and a page that was scanned twice all of them."""
@@ -220,7 +218,8 @@ class _Cutter:
         pages, letters = self._without_overlaps(), self._text.folded
         feet = sum(letters[page.stop - 1].isdigit() for page in pages)
         heads = sum(letters[page.start].isdigit() for page in pages)
-        numbering = Numbering(feet - heads > 1, max(feet, heads) > max(_USUALLY * min(feet, heads), _NUMBERED * len(pages), 1))
+        is_known = max(feet, heads) > max(_USUALLY * min(feet, heads), _NUMBERED * len(pages), 1)
+        numbering = Numbering(feet - heads > 1, is_known)
         for before, after in pairwise([None, *pages, None]):
             between, division = self._divide(before, after, numbering)
             if between and any(sum(page.scan.lengths) < _SPARSE for page in (before, after) if page):

@@ -32,6 +32,7 @@ _SEPARATION = 2.5
 _NOT_IN_TEXT, _NOT_ON_SCAN = -1.5, -3  # log odds, for a whole line
 _LEAST_EVIDENCE = 14  # log odds, beyond those that trying many places gives
 _SURE_SHAPE = 2
+_MOST_SHAPES = 4000  # lines of the text that one scan is compared with, which takes half a second
 
 
 class ScanLines(Struct, frozen=True):
@@ -84,7 +85,9 @@ def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted
     readings = [fold("".join(read.get(each, "") for each in line.segments[:: -1 if is_rtl else 1])) for line in lines]
     if not detection.is_found and max(map(len, readings)) < _FEWEST_LETTERS:
         return ScanLines()
-    return ScanLines(lengths.tolist(), readings, letter_model(sample).observe(lines).astype("<f2").tobytes(), len(aside))
+    return ScanLines(
+        lengths.tolist(), readings, letter_model(sample).observe(lines).astype("<f2").tobytes(), len(aside)
+    )
 
 
 def _clear_lines(detection: Detection) -> Centrelines:
@@ -126,8 +129,8 @@ def _in_margins(layout: Layout) -> list[int]:
 class BookText:
     def __init__(self, text: str) -> None:
         self._indexed, self._letters = IndexedText(text), letter_model(text)
-        self.folded = "".join(map(chr, self._indexed.letters.tolist()))
-        counted = [(line, sum(len(fold(each)) for each in line)) for line in text.split("\n")]
+        self.folded = self._indexed.folded
+        counted = [(line, len(fold(line))) for line in text.split("\n")]
         self._lines = [line for line, letters in counted if letters]
         self.breaks = list(accumulate((letters for _, letters in counted if letters), initial=0))
         """Where each line starts, and where the last ends."""
@@ -156,13 +159,20 @@ class BookText:
             place += 1
         return self._indexed.offset(place)
 
-    def locate(self, scan: ScanLines, window: Span | None) -> list[Match]:
-        """In the text's order. There are none unless they show that the scan's text is in the window."""
+    def locate(self, scan: ScanLines, window: Span | None, progress: float = 0) -> list[Match]:
+        """In the text's order. There are none unless they show that the scan's text is in the window.
+
+        With no window, `progress` is the share of the scans that come before this one.
+        """
         if not scan.lengths:
             return []
         windows = [window] if window else self._likely_windows(scan)
         by_words = next(filter(None, (self._by_readings(scan, each) for each in windows)), None)
-        return by_words or self._by_shapes(scan, window or Span(0, len(self.folded)))
+        return by_words or self._by_shapes(scan, window or self._lines_around(progress))
+
+    def _lines_around(self, progress: float) -> Span:
+        first = round(progress * max(len(self._lines) - _MOST_SHAPES, 0))
+        return Span(self.breaks[first], self.breaks[min(first + _MOST_SHAPES, len(self._lines))])
 
     def _likely_windows(self, scan: ScanLines) -> list[Span]:
         size = round(4 * sum(scan.lengths))

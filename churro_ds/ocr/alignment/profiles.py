@@ -200,10 +200,3 @@ def correlate(expected: Reals, observed: Reals) -> Reals:
             np.maximum(best[step:], moved[:-step], out=best[step:])
             np.maximum(best[:-step], moved[step:], out=best[:-step])
     return np.asarray((best + anchored).max(axis=0).T.astype(np.float64) / _WINDOWS)
-
-
-spell_out, observed_profiles = LetterModel(False).spell_out, LetterModel(False).observe
-
-
-def expected_profiles(shapes: Sequence[Reals], is_rtl: bool) -> Reals:
-    return LetterModel(is_rtl).expect(shapes)

@@ -1,6 +1,6 @@
 """Finding where the scan's lines break in a text that runs on, by aligning their readings with it letter by letter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,31 +35,49 @@ class IndexedText:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        folds = [fold(character) for character in text]
-        self.letters = np.array([ord(letter) for letter in "".join(folds)], np.int32)
-        self._places = [place for place, letters in enumerate(folds) for _ in letters]
-        self.costs = np.array([0, *(self._break_cost(*pair) for pair in pairwise(self._places)), 0])
+        codes, folds = _code_points(text), {ord(character): fold(character) for character in set(text)}
+        self.folded = text.translate(folds)
+        self.letters = _code_points(self.folded)
+
+        def measure(function: Callable[[str], int]) -> np.ndarray:
+            table = np.zeros(max(folds, default=0) + 1, np.int8)
+            table[list(folds)] = [function(chr(code)) for code in folds]
+            return table[codes]
+
+        def matches(pattern: str) -> np.ndarray:
+            return measure(lambda character: bool(regex.match(pattern, character))) > 0
+
+        def find_next(pattern: str) -> np.ndarray:
+            """After each letter but the last."""
+            found = np.where(matches(pattern), offsets, len(text))
+            return np.append(np.minimum.accumulate(found[::-1])[-2::-1], np.int32(len(text)))[before]
+
+        offsets = np.arange(len(text), dtype=np.int32)
+        self._places = offsets.repeat(measure(lambda character: len(folds[ord(character)])))
+        before, after = self._places[:-1], self._places[1:]
+        self.costs = np.zeros(len(before) + 2, np.int16)
         """Of a break before each letter and after the last."""
+        self.costs[1:-1][(find_next(r"[^\p{M}'’]") >= after) & ~matches(UNSPACED.pattern)[after]] = _WITHIN_WORD
+        is_conjunct = find_next("्") < np.minimum(find_next(r"\P{M}"), after)
+        self.costs[1:-1][is_conjunct | (before == after)] = 3 * _WITHIN_WORD  # or a ligature
         # A word is seldom broken a letter or two from its edge, where a speck or a misreading would put the break.
         is_free = self.costs == 0
         for reach in (3, 5):
             self.costs[maximum_filter1d(is_free, reach) & ~is_free] += _NEAR_EDGE
 
-    def _break_cost(self, before: int, after: int) -> int:
-        if before == after or regex.match(r"\p{M}*्", self.text[before + 1 : after]):  # in a ligature or a conjunct
-            return 3 * _WITHIN_WORD
-        is_free = regex.search(r"[^\p{M}'’]", self.text[before + 1 : after]) or UNSPACED.match(self.text[after])
-        return 0 if is_free else _WITHIN_WORD
-
     def offset(self, letter: int) -> int:
         """Where a break before this letter falls in the text. An opening bracket goes with the word after it."""
         if not 0 < letter < len(self._places):
             return len(self.text) if letter else 0
-        start, stop = self._places[letter - 1] + 1, self._places[letter]
+        start, stop = int(self._places[letter - 1]) + 1, int(self._places[letter])
         if (newline := self.text.rfind("\n", start, stop)) >= 0:
             return newline + 1
         opening = _OPENING.search(self.text, max(0, start - 1), stop)
         return max(opening.start(), min(start, stop)) if opening else stop
+
+
+def _code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def locate_readings(readings: Sequence[str], text: IndexedText) -> list[Span | None]:
