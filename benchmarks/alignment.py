@@ -1,7 +1,8 @@
 """Alignment on real pages with their polygons taken away: python benchmarks/alignment.py DATASET... [--faults]
 
 Each DATASET was built from corpora with line polygons. A line is right if its polygon lies on the true one, each
-spans most of the other, and, for reflowed text, it holds the true line's letters.
+spans most of the other, and, for reflowed text, it holds the true line's letters. A corpus of plain text, built with
+`--audit off`, serves for the faults and the share of lines placed.
 """
 
 import argparse
@@ -33,11 +34,8 @@ from churro_ds.stages.audit.findings import audit_page
 def read_pages(dataset: Path) -> Iterator[tuple[Page, Image.Image]]:
     rows = [row for shard in sorted(dataset.glob("data/*.parquet")) for row in pq.read_table(shard).to_pylist()]
     for row in sorted(rows, key=lambda row: (row["dataset_id"], row["source_path"])):
-        if (
-            row["level"] == "page"
-            and len(row["lines"]) >= 4
-            and all(len(line["polygon"]) >= 6 for line in row["lines"])
-        ):
+        has_all_or_none = len({len(line["polygon"]) >= 6 for line in row["lines"]}) == 1
+        if row["level"] == "page" and len(row["lines"]) >= 4 and has_all_or_none:
             lines = tuple(Line(line["region"], line["text"], tuple(line["polygon"])) for line in row["lines"])
             keys = {
                 key: row[key]
@@ -80,7 +78,9 @@ def is_on(found: Line, true: Line) -> bool:
 
 
 def count_right(aligned: Page, page: Page) -> Counter[str]:
-    placed = [line for line in aligned.lines() if line.polygon]
+    placed, lines = [line for line in aligned.lines() if line.polygon], len(list(page.lines()))
+    if page.lacks_polygons:
+        return Counter(pages=1, lines=lines, placed=len(placed))
 
     def is_right(found: Line) -> bool:
         letters = fold(found.text)
@@ -89,7 +89,7 @@ def count_right(aligned: Page, page: Page) -> Counter[str]:
             Levenshtein.distance(letters, fold(true.text)) <= most and is_on(found, true) for true in page.lines()
         )
 
-    return Counter(pages=1, lines=len(list(page.lines())), placed=len(placed), right=sum(map(is_right, placed)))
+    return Counter(pages=1, lines=lines, placed=len(placed), right=sum(map(is_right, placed)))
 
 
 def cpu_seconds() -> float:
@@ -152,11 +152,10 @@ def main() -> None:
                     surveys[page.dataset_id].setdefault(page.id, survey)
     for (group, form), count in sorted(counts.items()):
         right, cost = count["right"], f", {count['ms'] / count['pages']:.0f} CPU ms a page" * bool(count["ms"])
-        print(
-            f"{group}, {form}: {count['pages']} pages, {count['lines']} lines, "
-            f"{right / count['lines']:.1%} placed rightly, "
-            f"{right / max(count['placed'], 1):.1%} of the placed right{cost}"
-        )
+        shares = f"{count['placed'] / count['lines']:.1%} placed"
+        if right:
+            shares = f"{right / count['lines']:.1%} placed rightly, {right / count['placed']:.1%} of the placed right"
+        print(f"{group}, {form}: {count['pages']} pages, {count['lines']} lines, {shares}{cost}")
     for (group, fault), trials_made in sorted(planted.items()):
         # Each faulty page is judged among the clean pages of its corpus.
         verdicts = {

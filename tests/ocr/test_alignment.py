@@ -1,17 +1,20 @@
 """Alignment with the real detector and recogniser, on typeset pages."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from churro_ds.curation.page import Line, Page, Region, bounding_box
+from churro_ds.ocr.alignment.model import _emissions
 from churro_ds.ocr.alignment.page import align_page
+from churro_ds.ocr.alignment.profiles import arabic_forms
 from churro_ds.ocr.alignment.reflow import IndexedText, locate_readings
 from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.scan_reader import Measurements, ScanReader
 from churro_ds.similarity.shingles import fold
-from support.typeset import SIZE, make_lines, typeset, typeset_vertical
+from support.typeset import SIZE, make_lines, typeset, typeset_joined, typeset_vertical
 
 CORNER = (90, 100)
 LINES = make_lines("first")
@@ -50,6 +53,32 @@ def test_right_to_left_lines_are_placed(align):
     lines = make_lines("rtl", script="Hebr")
     scan, boxes = typeset((lines, (800, 100)), is_rtl=True)
     assert_placed(align(lines, scan).lines(), boxes)
+
+
+@pytest.mark.parametrize("turn", [0, 180])
+def test_arabic_is_placed_by_its_shapes(align, turn):
+    lines = make_lines("joined", 8, 40, "Arab")
+    scan, boxes = typeset_joined(lines)
+    page = align(lines, scan.rotate(turn), "handwriting")
+    assert (page.alignment.is_match, page.alignment.is_read, page.alignment.rotation) == (True, False, turn)
+    if not turn:
+        assert_placed(page.lines(), boxes)
+
+
+def test_another_pages_arabic_is_no_match(align):
+    scan, _ = typeset_joined(make_lines("joined", 8, 40, "Arab"))
+    assert not align(make_lines("other", 8, 40, "Arab"), scan, "handwriting").alignment.is_match
+
+
+def test_arabic_letters_count_by_their_shape_and_place_in_the_word():
+    assert arabic_forms("كِتَـاب") == arabic_forms("گٹاپ") == arabic_forms("ﻛﺘﺎﺏ")
+    first, last = arabic_forms("بب")
+    assert first != last and len(arabic_forms("لا")) == 1
+
+
+def test_two_very_likely_places_do_not_tie():
+    [[better, worse]] = _emissions(np.array([[70.0, 65.0]]))
+    assert better > 100 * worse
 
 
 def test_vertical_lines_are_placed_and_the_scan_is_upright(align):

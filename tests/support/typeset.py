@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from churro_ds.exports.rendering import draw_line
+
 ALPHABETS = {
     "Latn": ("bdfgklmnprsthp", "aeiou"),
     "Cyrl": ("бвгдзклмнпрстфц", "аеиоуы"),
     "Grek": ("βγδζθκλμνξπρστφ", "αεηιουω"),
+    "Arab": ("بتجحدرسشصطعفقكلمنه", "اويلم"),
     "Hebr": ("בגדכלמנספקרשת", "אהוי"),
 }
 HAN = "天地玄黃宇宙洪荒日月盈辰宿列張寒來暑往秋收冬藏閏餘成歲律呂調陽雲騰致雨露結為霜金生麗水玉出崑岡"
@@ -46,6 +49,16 @@ def typeset(*blocks, is_rtl=False):
             place, anchor, shown = (x, top + 40 * number), "ra" if is_rtl else "la", line[::-1] if is_rtl else line
             draw.text(place, shown, 30, face, anchor)
             boxes.append(draw.textbbox(place, shown, face, anchor))
+    return scan, boxes
+
+
+def typeset_joined(lines, right=800):
+    """For a script that needs shaping."""
+    scan, boxes = Image.new("L", SIZE, 235), []
+    for number, line in enumerate(lines):
+        ink = Image.fromarray(draw_line(line, Path(font().path), 26).copy())
+        boxes.append((right - ink.width, 100 + 50 * number, right, 100 + 50 * number + ink.height))
+        scan.paste(30, boxes[-1], ink)
     return scan, boxes
 
 
