@@ -33,11 +33,15 @@ class Decoder:
 
     def load(self, page: Page) -> Image.Image:
         """A copy, so that no stage can change what another sees."""
+        return self.borrow(page).copy()
+
+    def borrow(self, page: Page) -> Image.Image:
+        """The image itself, for a caller that leaves it unchanged."""
         if not (page.image and page.image.digest in self._decoded):
             decoded = picture_of(page)
             assert page.image is not None
             self.keep(page.image, decoded)
-        return self._decoded[page.image.digest].copy()
+        return self._decoded[page.image.digest]
 
 
 class _StoredImage(Struct, array_like=True):

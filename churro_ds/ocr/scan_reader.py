@@ -315,7 +315,7 @@ def open_reader(
     recognisers = _recognisers(audit.ocr_models, recogniser or audit.recogniser, models + installed, offline)
     script = page.script or find_script(page.text)[0]
     chosen = recognisers.choose(script, page.language, is_print=page.document_type == "print", text=page.text)
-    reader = ScanReader(recognisers.files, known, lambda: decoder.load(page), chosen)
+    reader = ScanReader(recognisers.files, known, lambda: decoder.borrow(page), chosen)
     yield reader
     if reader.has_measured:
         save_record(path, (version, known))

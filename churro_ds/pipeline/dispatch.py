@@ -182,6 +182,9 @@ def _run(build: Build, tasks: list[PagesTask]) -> Iterator[tuple[PagesTask, Task
     slow = next((step for step in tasks[0].steps if step.is_slow), None)
     size = _sub_batch_size(build, tasks[0].steps, total, is_slow=bool(slow))
     queue = [piece for task in queue for piece in (_sub_batches(task, size) if task.size > size else [task])]
+    if slow:  # the last ones are smaller still, since the other workers wait for them
+        last, size = -build.pool.workers, _sub_batch_size(build, tasks[0].steps, total // 4, is_slow=True)
+        queue[last:] = [piece for task in queue[last:] for piece in _sub_batches(task, size)]
     pieces: dict[str, dict[tuple[int, int], TaskResult]] = defaultdict(dict)
     finished = 0
     named = slow or tasks[0].steps[0]

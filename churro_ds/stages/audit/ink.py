@@ -21,9 +21,9 @@ _STEPS = 32  # to a unit of a profile, as it is stored
 _MATCH, _MOST_OF_A_LINE, _LEAST_MEAN = 1, 4, 2
 
 _CELL, _FEWEST_STROKES = 4, 2  # pixels: a cell's side, and those in it that are dark
-_FAINTEST = 0.4  # of the contrast of the outlined lines. Less than a half is taken for show-through
+_FAINTEST = 0.45  # of the contrast of the outlined lines. Less than a half is taken for show-through
 _SQUEEZE = 0.7
-_WIDEST_GAP, _SHORTEST_RUN = 1.2, 4  # line heights
+_OUTLINED, _WIDEST_GAP, _SHORTEST_RUN = 1.2, 1.4, 5  # line heights
 _MOST_STRAY = 4.5  # line heights. Two lines have 10 or more, though their strokes may fill only half of that
 
 
@@ -72,12 +72,12 @@ def has_stray_ink(reader: ScanReader, outlines: Centrelines, pixels: int) -> boo
 
 
 def _measure_stray(image: Image.Image, outlines: Centrelines, pixels: int) -> float:
-    """The length of the runs of strokes outside the outlines, in line heights."""
+    """The length of the runs of strokes outside the outlines, across or down, in line heights."""
     small = shrink(image, pixels, _SQUEEZE).convert("L")
     outlines, canvas = outlines.scaled(*np.divide(small.size, image.size)), Image.new("1", small.size)
     height, draw = outlines.line_height, ImageDraw.Draw(canvas)
     for line in outlines.split():
-        draw.line(line.xy.ravel().tolist(), 1, round(min(line.line_height, height)))
+        draw.line(line.xy.ravel().tolist(), 1, round(_OUTLINED * min(line.line_height, height)))
     grey, is_outlined = np.asarray(small, np.int16), np.asarray(canvas)
     # A stroke is darker than the paper on both sides of it. A rule or an edge is so in only one direction.
     down, across = (np.minimum(np.roll(grey, 2, axis), np.roll(grey, -2, axis)) - grey for axis in (0, 1))
@@ -89,7 +89,7 @@ def _measure_stray(image: Image.Image, outlines: Centrelines, pixels: int) -> fl
         gap, run = (round(each * height * squeeze / _CELL) | 1 for each in (_WIDEST_GAP, _SHORTEST_RUN))
         joined = ndimage.maximum_filter1d(has_strokes, gap, axis)
         middles = ndimage.minimum_filter1d(joined, gap + run - 1, axis, mode="constant")
-        cells += weight * ndimage.maximum_filter1d(middles, run, axis).sum()
+        cells = max(cells, weight * ndimage.maximum_filter1d(middles, run, axis).sum())
     return cells * _CELL**2 / (_SQUEEZE * height**2)
 
 
