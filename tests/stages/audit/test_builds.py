@@ -154,7 +154,7 @@ def test_only_flagged_pages_go_to_the_model(ocr_models):
 
 
 def test_a_damaged_model_ends_the_build_and_is_named(ocr_models):
-    write("sound")
+    write("cut", cut)
     shutil.copytree(ocr_models, "models")
     Path("models/det/inference.onnx").write_bytes(b"version https://git-lfs.github.com/spec/v1\n")
     assert "det/inference.onnx is damaged" in churro("build", *BOOK, "--ocr-models", "models", status=1)
