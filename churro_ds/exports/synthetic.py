@@ -62,7 +62,7 @@ class SyntheticText:
         self.fonts = [font for font in find_fonts(settings.fonts) if not letters.isdisjoint(font.characters)]
         self._lines = [(kept, page) for line, page in lines if (kept := self._drawable(line))]
         self._words = [word for word in words if any(font.characters.issuperset(word) for font in self.fonts)]
-        drawn = frozenset(_INVISIBLE).union(*(font.characters for font in self.fonts))
+        drawn = _INVISIBLE.union(" ", *(font.characters for font in self.fonts))
         lacking = ", ".join(
             [f"{each} (U+{ord(each):04X})" for each, _ in counts.most_common() if each not in drawn][:5]
         )

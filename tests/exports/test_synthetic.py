@@ -117,7 +117,7 @@ def test_vertical_pages_give_vertical_lines_that_start_at_the_left():
     [
         ("some words", {"fonts/cut.ttf": SANS.read_bytes()[:900] if SANS.exists() else b""}, (), "cut.ttf is damaged"),
         ("some words", {"empty/notes.txt": b""}, ("--fonts", "empty"), "empty has no font"),
-        ("संस्कृत भाषा", {}, (), "U+0938"),
+        ("स स स", {}, (), "text: स (U+0938). Give"),
         ("some words", {"words.txt": b"\n12\n"}, ("--lexicon", "words.txt"), "words.txt has no words"),
         ("some words", {"words.txt": b"caf\xe9s\n"}, ("--lexicon", "words.txt"), "in UTF-8"),
     ],
