@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.wording import counted
 from churro_ds.curation.errors import KILLED_WORKER, READ_FAULT
 from churro_ds.curation.manifest import CorpusStatus, Manifest
 from churro_ds.curation.provenance import source_of
@@ -127,7 +128,8 @@ def _describe_loss(
     is_most = len(causes) > max_fault_rate * pages_before or not corpus.pages
     if not (lost := unreached or (causes if is_most else [])):
         return ""
-    return f"{len(lost)} of its {pages_before} pages in the dataset would be lost to a fault: {lost[0].detail}"
+    pages = counted(pages_before, "page")
+    return f"{len(lost):,} of its {pages} in the dataset would be lost to a fault: {lost[0].detail}"
 
 
 def _find_faults(dropped: pa.Table, unused: pa.Table) -> Faults:
@@ -148,4 +150,5 @@ def _describe_vanished(paths: list[str], pages_before: int) -> str:
     named = some_of(sorted(paths), _MOST_NAMED)
     if len(paths) > _MOST_NAMED and any(folders):
         named += f", from {some_of([f'{name}/ ({count:,})' for name, count in folders.most_common() if name])}"
-    return f"{len(paths):,} of its {pages_before:,} pages vanished from its files since the last build: {named}."
+    pages = counted(pages_before, "page")
+    return f"{len(paths):,} of its {pages} vanished from its files since the last build: {named}."

@@ -17,6 +17,7 @@ from msgspec.structs import astuple, replace
 from churro_ds.checks.suite import check_shards
 from churro_ds.common.digests import digest
 from churro_ds.common.storage import write_atomically
+from churro_ds.common.wording import counted
 from churro_ds.curation.dates import order_in_time
 from churro_ds.curation.decisions import REJECTED, ReviewSettings, load_renames, name_of
 from churro_ds.curation.errors import DRAFT
@@ -46,7 +47,7 @@ from churro_ds.pipeline.corpus import forget_status
 from churro_ds.pipeline.dataset import Collection
 from churro_ds.pipeline.pool import SIDE_WORKER
 from churro_ds.report.citation import RECORD, render_citation_files
-from churro_ds.report.wording import counted, some_of
+from churro_ds.report.wording import some_of
 from churro_ds.sources.pairing.claims import TEXTS_DIFFER
 from churro_ds.stages.audit.stage import AUDITED
 from churro_ds.stages.filter import LICENCE_EXCLUDED

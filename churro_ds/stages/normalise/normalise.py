@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from churro_ds.common.wording import conjugated
 from churro_ds.curation.errors import PageError
 from churro_ds.curation.page import Line, Page, bounding_box
 from churro_ds.stages.normalise.character_table import CharacterTable
@@ -111,7 +112,8 @@ def _refuse_incomplete(page: Page, missing_share: float) -> None:
     if missing_share >= PARTLY_TRANSCRIBED_FROM:
         raise PageError(
             "partly-transcribed",
-            f"{page.source_path} is transcribed only in part: {empty} of its {len(lines)} lines are empty "
+            f"{page.source_path} is transcribed only in part: {empty} of its {len(lines)} lines "
+            f"{conjugated(empty, 'is')} empty "
             f"({missing_share:.0%} of the writing, by length).",
         )
 
