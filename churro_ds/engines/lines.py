@@ -6,7 +6,7 @@ Workers recognise the pages, and the main process applies the post-correction.
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import cycle
+from itertools import cycle, pairwise
 from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +15,14 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from PIL import Image
 
 from churro_ds.common.digests import digest, digest_files
 from churro_ds.common.formats import Versioned, decode_versioned
 from churro_ds.common.storage import write_atomically
 from churro_ds.common.wording import counted
 from churro_ds.curation.errors import PageError
+from churro_ds.curation.language.scripts import base_script
 from churro_ds.curation.page import Line, Page, Region
 from churro_ds.dataset.reader import Dataset, Example, LoadedExample, sample_as_pages, with_images
 from churro_ds.engines.engine import WORKER_DIED, Engine, blank_reading, failed_reading
@@ -45,7 +47,7 @@ from churro_ds.ocr.recognisers import RecogniserModel, Recognisers, stock_model
 from churro_ds.ocr.recognition import crop_line
 from churro_ds.pipeline.pool import Died, Pool
 
-METHOD = 4
+METHOD = 5
 """Raise it with any change to detection, decoding or post-correction that can change a reading, to renew saved ones."""
 
 TUNING_PAGES = 30  # of each language and type
@@ -54,6 +56,8 @@ TUNING_PAGES = 30  # of each language and type
 _LEAST_CONFIDENCE = 0.5
 _SHORT, _LEAST_CONFIDENCE_OF_SHORT = 3, 0.85
 _LONG = 4  # times its height
+_NEAR, _LINES_AT_GUTTER = 6, 3  # line heights above and below; lines on each side
+_LETTERS = 0.84  # the share of its height that the letters of a quickly detected line fill
 _CORE = 0.7  # the share of a detected line's height that no neighbour's box reaches into
 
 
@@ -74,6 +78,12 @@ class Fragment(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
+
+
+class _Job(NamedTuple):
+    loaded: LoadedExample
+    model: RecogniserModel | None
+    with_alternatives: bool  # which a word list chooses from, and which give a draft's words their confidence
 
 
 class _Tuning(Versioned, kw_only=True):
@@ -119,9 +129,11 @@ class LinesEngine(Engine):
         recognisers, script, language = self._recognisers, example.script, example.language
         if recognisers.name:
             return recognisers.choose_named(script, language)
-        return recognisers.choose(script, language, is_print=example.document_type == "print") or recognisers.choose(
-            script, language
+        # The text tells only which scripts the page has.
+        model = recognisers.choose(
+            script, language, is_print=example.document_type == "print", text=example.readable_text
         )
+        return model or recognisers.choose(script, language)
 
     def read(self, inputs: Iterable[LoadedExample]) -> Iterator[Reading]:
         for loaded, result in self._recognise(inputs):
@@ -148,9 +160,12 @@ class LinesEngine(Engine):
     def _recognise(
         self, inputs: Iterable[LoadedExample], *, is_draft: bool = False
     ) -> Iterator[tuple[LoadedExample, RecognisedPage]]:
-        jobs = ((loaded, self._choose(loaded.example)) for loaded in inputs)
+        jobs = (
+            _Job(loaded, self._choose(loaded.example), is_draft or loaded.example.language in self._words)
+            for loaded in inputs
+        )
         recognise = partial(_recognise_page, self._recognisers.files.detector, is_draft=is_draft)
-        for (loaded, model), result in self._pool.map(recognise, jobs):
+        for (loaded, model, _), result in self._pool.map(recognise, jobs):
             if not model:
                 lack = self._recognisers.explain_lack(loaded.example.script, loaded.example.language)
                 yield loaded, RecognisedPage([], error=lack)
@@ -197,19 +212,23 @@ class LinesEngine(Engine):
         return _Tuning(trial=choose_threshold(outcomes), look_alikes=learn_look_alikes(texts))
 
 
-def _recognise_page(
-    detector: Path, job: tuple[LoadedExample, RecogniserModel | None], *, is_draft: bool
-) -> RecognisedPage:
-    (loaded, model), started = job, time.monotonic()
+def _recognise_page(detector: Path, job: _Job, *, is_draft: bool) -> RecognisedPage:
+    (loaded, model, with_alternatives), started = job, time.monotonic()
     if not model:
         return RecognisedPage([])
     try:
-        image = prepare(loaded.image, loaded.example.scan)[0]
+        image, recogniser = prepare(loaded.image, loaded.example.scan)[0], model.load()
         if loaded.example.level == "line":
-            words = model.load().read([image], with_alternatives=True)[0].words
+            words = recogniser.read([image], with_alternatives=with_alternatives)[0].words
             return RecognisedPage([words] if words else [], time.monotonic() - started)
-        quads = [line.quad for line in load_detector(detector).detect(image)]
-        readings = model.load().read([crop_line(image, quad) for quad in quads], with_alternatives=True)
+        # A person corrects a draft, which is worth a reading at full size.
+        is_quick = model.kind == "stock" and is_latin_print(loaded.example) and not is_draft
+        found = load_detector(detector).detect_quickly(image) if is_quick else load_detector(detector).detect(image)
+        quads = split_at_gutters([line.quad for line in found], image)
+        crops = [crop_line(image, _trim(quad, _LETTERS) if is_quick else quad) for quad in quads]
+        readings = (recogniser.read_quickly if is_quick else recogniser.read)(
+            crops, with_alternatives=with_alternatives
+        )
     except PageError as error:
         return RecognisedPage([], error=str(error))
     fragments = [Fragment(quad, *reading) for quad, reading in zip(quads, readings, strict=True)]
@@ -220,9 +239,50 @@ def _recognise_page(
     return RecognisedPage(lines, time.monotonic() - started, polygons=polygons)
 
 
+def split_at_gutters(quads: list[Quad], image: Image.Image) -> list[Quad]:
+    """The detector joins some lines of two close columns, and one such line spoils the order of the whole page.
+
+    A line is cut where it is blank, if several lines near it end there and several begin.
+    """
+    corners = np.reshape(quads, (-1, 4, 2))
+    starts, ends = corners[:, (0, 3)].mean(axis=1), corners[:, (1, 2)].mean(axis=1)
+    parts: list[Quad] = []
+    for quad, start, end in zip(corners, starts, ends, strict=True):
+        height, along = np.hypot(*quad[3] - quad[0]), end - start
+        length = np.hypot(*along) / height  # this and the places below are in line heights
+        frame = np.array([along, (-along[1], along[0])]).T / (length * height**2)
+        begun, ended = (
+            x[(abs(y) < _NEAR) & (x > _LONG) & (x < length - _LONG)]
+            for x, y in (((each - start) @ frame).T for each in (starts, ends))
+        )
+        cuts = [0.0]
+        for place in np.sort(ended):
+            left, right = ended[abs(ended - place) < 0.5], begun[abs(begun - place - 0.25) < 0.75]
+            if min(len(left), len(right)) >= _LINES_AT_GUTTER and place > cuts[-1] * length + _LONG:
+                cut = float(np.median(left) + np.median(right)) / 2 / length
+                cuts += [cut] * _is_blank_at(crop_line(image, tuple(quad.ravel().tolist())), cut)
+        for before, after in pairwise([*cuts, 1.0]):
+            parts.append(tuple((quad + np.outer((before, after - 1, after - 1, before), along)).ravel().tolist()))
+    return parts
+
+
+def _is_blank_at(crop: Image.Image, share: float) -> bool:
+    grey = np.asarray(crop.convert("L"))[crop.height // 4 : crop.height * 3 // 4 + 1]
+    middle, reach = round(share * crop.width), crop.height // 6 + 1
+    return bool(grey[:, middle - reach : middle + reach].min() > np.quantile(grey, (0.05, 0.9)).mean())
+
+
+def is_latin_print(page: Example) -> bool:
+    return page.document_type == "print" and base_script(page.script) == "Latn"
+
+
 def arrange_lines(kept: Sequence[Fragment], size: tuple[int, int]) -> list[list[Fragment]]:
     """The page's lines in reading order, each as the fragments of one row."""
-    region = Region("page", tuple(Line(str(number), part.text, _trim(part.quad)) for number, part in enumerate(kept)))
+    # Only their cores, so that neighbouring lines do not overlap.
+    cores = (
+        Line(str(number), part.text, tuple(map(round, _trim(part.quad, _CORE)))) for number, part in enumerate(kept)
+    )
+    region = Region("page", tuple(cores))
     page = order_page(Page(source_path="", regions=(region,), width=size[0], height=size[1]), "geometry")
     lines: list[list[Fragment]] = []
     last = None
@@ -257,11 +317,11 @@ def _outline(row: Sequence[Fragment]) -> Floats:
     return np.concatenate((tops[np.argsort(tops @ along)], bottoms[np.argsort(-bottoms @ along)]))
 
 
-def _trim(quad: Quad) -> tuple[int, ...]:
-    """The outline of the line's core, so that neighbouring lines do not overlap when they are ordered."""
+def _trim(quad: Quad, share: float) -> Quad:
+    """To this share of its height."""
     corners = np.reshape(quad, (4, 2))
     middles = (corners + corners[::-1]) / 2
-    return tuple((middles + _CORE * (corners - middles)).round().astype(int).ravel().tolist())
+    return tuple((middles + share * (corners - middles)).ravel().tolist())
 
 
 def _is_beside(first: Quad, second: Quad) -> bool:

@@ -6,7 +6,7 @@ The probabilities have a row for each frame of the line and a column for each le
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,14 +29,17 @@ class Word(NamedTuple):
 
 
 def best_labels(probabilities: Floats) -> list[int]:
-    best = probabilities.argmax(axis=1)
-    labels: list[int] = best[(best != 0) & (np.diff(best, prepend=0) != 0)].tolist()
-    return labels
+    return [label for label, _ in groupby(probabilities.argmax(axis=1).tolist()) if label]
 
 
 def read_words(probabilities: Floats, alphabet: Sequence[str]) -> list[Word]:
     """The words of the most probable path, from left to right, each with its alternatives, cheapest first."""
-    spaces = [frame for frame, label in enumerate(probabilities.argmax(axis=1)) if alphabet[label].isspace()]
+    # Of thousands of letters, few are likely anywhere in the line.
+    present = np.union1d(
+        [0, *probabilities.argmax(axis=1)], np.flatnonzero(probabilities.max(axis=0, initial=0) >= _LEAST_PROBABILITY)
+    )
+    probabilities, alphabet = probabilities[:, present], [alphabet[label] for label in present]
+    spaces = [frame for frame, label in enumerate(probabilities.argmax(axis=1).tolist()) if alphabet[label].isspace()]
     words = []
     for before, after in pairwise([-1, *spaces, len(probabilities)]):
         frames = probabilities[before + 1 : after]
@@ -69,22 +72,24 @@ def log_likelihood(probabilities: Floats, labels: Sequence[int]) -> float:
 
 def _beam_search(frames: Floats) -> dict[tuple[int, ...], float]:
     """A prefix beam search. Each prefix has two probabilities: of ending in a blank, and of ending in its letter."""
-    beam: list[tuple[tuple[int, ...], list[float]]] = [((), [1.0, 0.0])]
     likely: list[list[tuple[float, int]]] = [[] for _ in frames]
-    for place in np.flatnonzero(frames >= _LEAST_PROBABILITY).tolist():
-        frame, label = divmod(place, frames.shape[1])
-        likely[frame].append((frames.item(place), label))
-    for choices in (sorted(each, reverse=True)[:_BEAM] for each in likely):
+    for frame, label in np.argwhere(frames >= _LEAST_PROBABILITY).tolist():
+        likely[frame].append((frames.item(frame, label), label))
+    beam: list[tuple[float, tuple[int, ...], float, float]] = [(1.0, (), 1.0, 0.0)]
+    for choices in filter(None, likely):
+        choices.sort(reverse=True)
+        least = beam[0][0] * choices[0][0] * _LEAST_IN_BEAM
         grown: defaultdict[tuple[int, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for prefix, (in_blank, in_letter) in beam:
-            for probability, label in choices:
+        for total, prefix, in_blank, in_letter in beam:
+            for probability, label in choices[:_BEAM]:
+                if total * probability < least:
+                    break
                 if label == 0:
-                    grown[prefix][0] += (in_blank + in_letter) * probability
+                    grown[prefix][0] += total * probability
                 elif prefix[-1:] == (label,):
                     grown[prefix][1] += in_letter * probability
                     grown[*prefix, label][1] += in_blank * probability
                 else:
-                    grown[*prefix, label][1] += (in_blank + in_letter) * probability
-        ranked = sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:_BEAM]
-        beam = [item for item in ranked if sum(item[1]) >= sum(ranked[0][1]) * _LEAST_IN_BEAM]
-    return {prefix: sum(ends) for prefix, ends in beam}
+                    grown[*prefix, label][1] += total * probability
+        beam = sorted([(one + other, key, one, other) for key, (one, other) in grown.items()], reverse=True)[:_BEAM]
+    return {prefix: total for total, prefix, _, _ in beam}

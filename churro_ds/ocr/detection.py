@@ -23,6 +23,8 @@ _GROWTH = 1.4
 
 _STRIDE = 32
 _BAND_PIXELS = 700_000  # a large image goes through in overlapping bands, which bounds the memory
+_SIZES = (500_000, 1_200_000)  # pixels
+_LEAST_HEIGHT, _PLAIN_SCORE, _PLAIN_SHARE = 13, 0.75, 0.8  # pixels at that size; the share is of the lines' length
 _LEAST_CORE_PIXELS = 6
 _LEAST_ELONGATION = 2  # a rounder core, such as a lone letter's, shows no direction
 
@@ -42,6 +44,14 @@ class Detector:
         """The lines in the image's own coordinates, in no reading order. The cost grows with `pixels`."""
         return find_lines(self.map_text(shrink(image, pixels)), image.size)
 
+    def detect_quickly(self, image: Image.Image) -> list[DetectedLine]:
+        """At the least of a few sizes that shows the lines plainly."""
+        for pixels in _SIZES:
+            lines, scale = self.detect(image, pixels), (pixels / (image.width * image.height)) ** 0.5
+            if scale >= 1 or _are_plain(lines, scale):
+                break
+        return lines
+
     def map_text(self, small: Image.Image) -> Floats:
         """For each pixel of an image from `shrink`, the chance that it is in a line's core."""
         pixels = np.asarray(small)
@@ -49,6 +59,16 @@ class Detector:
         tops = range(0, small.height, rows)
         bands = dict(self._network.run([pixels[max(0, top - _STRIDE) : top + rows + _STRIDE] for top in tops]))
         return np.concatenate([bands[index][0, min(top, _STRIDE) :][:rows] for index, top in enumerate(tops)])
+
+
+def _are_plain(lines: list[DetectedLine], scale: float) -> bool:
+    """Writing that is too small comes out as thin lines, as blots that the network is unsure of, or not at all."""
+    if not lines:
+        return False
+    corners = np.reshape([line.quad for line in lines], (-1, 4, 2))
+    length, height = np.linalg.norm(corners[:, (1, 3)] - corners[:, :1], axis=2).T
+    is_plain = (height * scale >= _LEAST_HEIGHT) & (np.array([line.score for line in lines]) >= _PLAIN_SCORE)
+    return bool(np.average(is_plain, weights=length) >= _PLAIN_SHARE)
 
 
 def shrink(image: Image.Image, pixels: int, squeeze: float = 1.0) -> Image.Image:

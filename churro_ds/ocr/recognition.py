@@ -5,7 +5,7 @@ import math
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +29,9 @@ LINE_HEIGHT = 48
 _WIDTHS = (16, 3200)  # the makers' longest line; a longer one is squeezed
 _FEWEST_LETTERS = 15  # of a script in an alphabet. Fewer are symbols or slips in the training text
 _WIDTH_STEP = 1.1  # lines are stretched to few widths for a GPU, which takes those of one width together
+# The next four were chosen on 187 printed lines from 22 corpora. Narrower than this, letters run out of frames.
+_LOW_HEIGHT, _PIXELS_PER_STROKE, _NARROWEST = 32, 11.6, 0.6
+_SPACE_WEIGHT = 4  # in closely set type it misses many more spaces than it invents
 _HAN = regex.compile(r"\p{Han}")
 _COMMON_HAN = 1500
 _HAN_MARGIN = 7.0  # the log of a ratio of probabilities
@@ -54,6 +57,10 @@ class Recogniser(ABC):
     @abstractmethod
     def read(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
         """A reading for each image of a line. Give a page's lines at once, since a call may start a program."""
+
+    def read_quickly(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
+        """For print in Latin letters, which a recogniser may read nearly as well for less."""
+        return self.read(crops, with_alternatives=with_alternatives)
 
 
 class CtcRecogniser(Recogniser):
@@ -93,17 +100,16 @@ class PaddleRecogniser(CtcRecogniser):
             raise DamagedModelError(self._network.path, f"it does not fit the alphabet in {SETTINGS_FILE}")
 
     def find_probabilities(self, crop: Image.Image) -> Floats:
-        return self._to_probabilities(next(self._network.run([_to_pixels(crop)]))[1])
+        return next(self._run([_scale(crop)]))[1]
 
     def read(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
-        return self._read_pixels(list(map(_to_pixels, crops)), with_alternatives)
+        found = self._run(map(_scale, crops))
+        readings = {index: self.decode(each, with_alternatives=with_alternatives) for index, each in found}
+        return [readings[index] for index in range(len(crops))]
 
-    def _read_pixels(self, lines: list[Pixels], with_alternatives: bool) -> list[LineReading]:
-        readings = {
-            index: self.decode(self._to_probabilities(output), with_alternatives=with_alternatives)
-            for index, output in self._network.run(lines)
-        }
-        return [readings[index] for index in range(len(lines))]
+    def _run(self, lines: Iterable[Image.Image]) -> Iterator[tuple[int, Floats]]:
+        for index, output in self._network.run(list(map(_to_pixels, lines))):
+            yield index, self._to_probabilities(output)
 
     def _to_probabilities(self, output: Floats) -> Floats:
         return output
@@ -128,14 +134,22 @@ class StockRecogniser(PaddleRecogniser):
         if self.read([draw_test_words()])[0].text.replace(" ", "") != TEST_WORDS.replace(" ", ""):
             raise DamagedModelError(self._network.path, "it cannot read a plain line of text")
 
+    def read_quickly(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
+        readings, space = {}, self.alphabet.index(" ")
+        for index, probabilities in self._run(map(_scale_down, crops)):
+            probabilities[:, space] *= _SPACE_WEIGHT
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+            readings[index] = self.decode(probabilities, with_alternatives=with_alternatives)
+        return [readings[index] for index in range(len(crops))]
+
     def _to_probabilities(self, output: Floats) -> Floats:
         """Where a rare character stands, a common one that looks like it scores well too."""
-        features = np.pad(output, ((0, 0), (0, 1)), constant_values=1)
-        logits = features @ self._output_layer[: self._common_han.stop].T
-        if (logits[:, self._common_han] > logits.max(axis=1, keepdims=True) - _HAN_MARGIN).any():
-            logits = features @ self._output_layer.T
-        logits -= logits.max(axis=1, keepdims=True)
-        probabilities: Floats = np.exp(logits, out=logits)
+        features = np.column_stack((output, np.ones_like(output[:, 0]))).T  # this way round, twice as fast
+        logits = self._output_layer[: self._common_han.stop] @ features
+        if (logits[self._common_han] > logits.max(axis=0) - _HAN_MARGIN).any():
+            logits = np.concatenate((logits, self._output_layer[self._common_han.stop :] @ features))
+        logits -= logits.max(axis=0)
+        probabilities: Floats = np.exp(logits, out=logits).T.copy()
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
@@ -174,12 +188,24 @@ def _estimate_accuracy(words: list[Word]) -> float:
 
 
 def _scale(crop: Image.Image) -> Image.Image:
-    width = int(np.clip(round(crop.width * LINE_HEIGHT / crop.height), *_WIDTHS))
-    return crop.resize((width, LINE_HEIGHT), Image.Resampling.BILINEAR)
+    return crop.resize((_width_of(crop), LINE_HEIGHT), Image.Resampling.BILINEAR)
 
 
-def _to_pixels(crop: Image.Image) -> Pixels:
-    line = _scale(crop)
+def _scale_down(crop: Image.Image) -> Image.Image:
+    """Two thirds as high as `_scale` makes it, in full contrast, and no wider than its upright strokes need."""
+    grey, width = crop.convert("L"), _width_of(crop)
+    middle = np.asarray(grey.resize((width, _LOW_HEIGHT), Image.Resampling.BILINEAR))[12:21]
+    is_ink = middle < np.quantile(middle, (0.05, 0.9)).mean()
+    strokes = (is_ink[:, 1:] & ~is_ink[:, :-1]).sum(axis=1).mean()
+    width = max(_WIDTHS[0], round(np.clip(strokes * _PIXELS_PER_STROKE, _NARROWEST * width, width)))
+    return ImageOps.autocontrast(grey.resize((width, _LOW_HEIGHT), Image.Resampling.BICUBIC), 1)
+
+
+def _width_of(crop: Image.Image) -> int:
+    return int(np.clip(round(crop.width * LINE_HEIGHT / crop.height), *_WIDTHS))
+
+
+def _to_pixels(line: Image.Image) -> Pixels:
     if has_gpu_provider():
         line = line.resize((round(_WIDTH_STEP ** round(math.log(line.width, _WIDTH_STEP))), line.height))
     return np.asarray(line.convert("RGB"))

@@ -148,6 +148,7 @@ class LastBuild(Struct):
     decisions_file: str
     decisions: list[Decision]
     packed: bytes  # the entries and settings
+    recognisers: dict[str, str] = {}  # by corpus, where a source names its own
 
 
 def _path(workspace: Workspace) -> Path:
@@ -180,6 +181,7 @@ def record_build(recipe: Recipe, workspace: Workspace) -> None:
         decisions_file=str(review.decisions),
         decisions=review.decided,
         packed=packed,
+        recognisers={entry.name: entry.recogniser for entry in recipe.entries if entry.recogniser},
     )
     if record != last_build(workspace):
         save_record(_path(workspace), record)

@@ -1,5 +1,6 @@
 """Training and ranking from settings, as the commands and the asset do."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from churro_ds.common.wording import conjugated, counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.manifest import SPLITS
 from churro_ds.dataset.contamination import read_record, read_seen_pages
-from churro_ds.dataset.reader import Dataset
+from churro_ds.dataset.reader import Dataset, Example
 from churro_ds.ocr.files import locate_models
-from churro_ds.ocr.recognisers import Recognisers
+from churro_ds.ocr.recognisers import RecogniserModel, Recognisers
 from churro_ds.ocr.settings import AuditSettings
 from churro_ds.pipeline.pool import LocalPool
+from churro_ds.project.build import last_build
 from churro_ds.project.settings import LineSettings, TrainingSettings, VlmSettings
 from churro_ds.training.lines import train_lines
 from churro_ds.training.ranking import Disagreement, rank_lines, suggest_readings
@@ -54,12 +56,23 @@ def rank_for_review(
             raise ChurroError(
                 f"{dataset.location} has no page of a corpus that {model} was trained on. Check --dataset."
             )
+    workspace, by_corpus = Workspace(settings.workspace), defaultdict[str, Recognisers](lambda: recognisers)
+    if not model and (last := last_build(workspace)):
+        for corpus, name in last.recognisers.items():
+            by_corpus[corpus] = Recognisers(audit.ocr_models, name, offline=settings.offline)
+
+    def choose(page: Example) -> RecogniserModel | None:
+        if is_trained:
+            return named
+        is_print = page.document_type == "print"
+        return by_corpus[page.dataset_id].choose(page.script, page.language, is_print=is_print, text=page.readable_text)
+
     with progress.task("reading lines") as update:
-        worst, unread = rank_lines(pages, recognisers, most, LocalPool(settings.workers), update, is_trained=is_trained)
+        detector, pool = recognisers.files.detector, LocalPool(settings.workers)
+        worst, unread = rank_lines(pages, choose, detector, most, pool, update, is_trained=is_trained)
     for cause, count in unread.most_common(_MOST_CAUSES):
         progress.say(f"{count:,} of {counted(len(pages), 'page')} {conjugated(count, 'was')} not read. {cause}")
     corpora = {page.dataset_id for page in pages}
-    workspace = Workspace(settings.workspace)
     offered = sum(suggest_readings(workspace, corpus, worst) for corpus in corpora.intersection(workspace.corpora()))
     progress.say(
         f"{offered} of {counted(len(worst), 'line')} {conjugated(offered, 'waits')} in `churro-ds review`, "

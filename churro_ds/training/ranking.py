@@ -21,9 +21,10 @@ from churro_ds.curation.errors import PageError
 from churro_ds.curation.page import Page
 from churro_ds.dataset.reader import Example, LoadedExample, with_images
 from churro_ds.engines.engine import WORKER_DIED
+from churro_ds.engines.lines import is_latin_print
 from churro_ds.ocr.ctc import best_labels, log_likelihood
 from churro_ds.ocr.network import Floats
-from churro_ds.ocr.recognisers import RecogniserModel, Recognisers
+from churro_ds.ocr.recognisers import RecogniserModel
 from churro_ds.ocr.recognition import CtcRecogniser, to_display_order
 from churro_ds.pipeline.cache import stored_pages
 from churro_ds.pipeline.pool import Died, Pool
@@ -68,22 +69,21 @@ _Update = Callable[[int, int | None], None]
 
 
 def rank_lines(
-    pages: Sequence[Example], recognisers: Recognisers, most: int, pool: Pool, update: _Update, *, is_trained: bool
+    pages: Sequence[Example],
+    choose: Callable[[Example], RecogniserModel | None],
+    detector: Path,
+    most: int,
+    pool: Pool,
+    update: _Update,
+    *,
+    is_trained: bool,
 ) -> Ranking:
-    """`is_trained` says that the named recogniser learnt these corpora, and so knows their spelling."""
+    """`is_trained` says that the chosen recogniser learnt these corpora, and so knows their spelling."""
     unread = Counter[str]()
 
-    def choose(page: Example) -> RecogniserModel | None:
-        return recognisers.choose(page.script, page.language, is_print=page.document_type == "print")
-
     def compare_all(compare: _Compare[T]) -> Iterator[tuple[str, T]]:
-        jobs = (
-            (loaded, recognisers.named if is_trained else choose(loaded.example))
-            for loaded in with_images(pages, with_lines=True)
-        )
-        for done, ((_, model), lines) in enumerate(
-            pool.map(partial(_try, compare, recognisers.files.detector), jobs), 1
-        ):
+        jobs = ((loaded, choose(loaded.example)) for loaded in with_images(pages, with_lines=True))
+        for done, ((_, model), lines) in enumerate(pool.map(partial(_try, compare, detector), jobs), 1):
             update(done, len(pages))
             if isinstance(lines, list) and model:
                 yield from ((model.version, line) for line in lines)
@@ -116,17 +116,21 @@ def _count_letters(text: str) -> int:
 
 
 def _proofread_page(lines: list[LineImages], loaded: LoadedExample, model: RecogniserModel) -> list[_Proofread]:
-    """A line that differs is read again from another image, so that a poor outline is not taken for a wrong text."""
+    """A line that differs is read again, at full size and from another image.
+
+    So neither a quick reading nor a poor outline is taken for a wrong text.
+    """
     recogniser = model.load()
+    read_first = recogniser.read_quickly if is_latin_print(loaded.example) else recogniser.read
     lines = sorted(lines, key=lambda line: -len(line.text))
-    trial = recogniser.read([line.outlined for line in lines[:_TRIAL_LINES]], with_alternatives=True)
+    trial = read_first([line.outlined for line in lines[:_TRIAL_LINES]], with_alternatives=True)
     if len(trial) == _TRIAL_LINES and all(
         ratio(fold(line.text), fold(read.text)) < _LEAST_SIMILARITY for line, read in zip(lines, trial, strict=False)
     ):
         raise PageError(
             "illegible", "The recogniser misreads too many of the letters. `train lines` makes a better one."
         )
-    readings = trial + recogniser.read([line.outlined for line in lines[_TRIAL_LINES:]], with_alternatives=True)
+    readings = trial + read_first([line.outlined for line in lines[_TRIAL_LINES:]], with_alternatives=True)
     first = [compare_words(line.text, reading.words) for line, reading in zip(lines, readings, strict=True)]
     crops = [
         line.detected or line.outlined.resize((line.outlined.width * 5 // 4, line.outlined.height))

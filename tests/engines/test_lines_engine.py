@@ -4,10 +4,12 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageDraw
 
 from churro_ds.curation.page import rectangle
-from churro_ds.engines.lines import Fragment, arrange_lines, is_text
+from churro_ds.engines.lines import Fragment, arrange_lines, is_text, split_at_gutters
 from churro_ds.ocr.ctc import Word
+from churro_ds.ocr.recognisers import Recognisers
 from churro_ds.ocr.recognition import to_display_order, to_logical_order
 from support.datasets import page, read_rows, run, write_dataset
 
@@ -80,3 +82,27 @@ def test_columns_are_read_in_turn_with_rows_joined_and_specks_left_out():
     expected = [f"{side} column of text line {row}" for side in ("left", "right") for row in range(8)]
     assert [" ".join(each.text for each in row) for row in lines] == [*expected, "and an ending"]
     assert arrange_lines([], (10, 10)) == []
+
+
+def test_a_line_joined_across_a_gutter_is_cut_and_a_heading_is_not():
+    image = Image.new("L", (1000, 500), "white")
+    columns = [(left, 100 + 40 * row, left + 430, 136 + 40 * row) for row in range(6) for left in (50, 500)]
+    heading, joined = (50, 60, 930, 96), (50, 180, 930, 216)
+    for left, top, right, bottom in (heading, *columns):
+        for x in range(left + 4, right - 4, 8):
+            ImageDraw.Draw(image).rectangle((x, top + 8, x + 2, bottom - 8), "black")
+    whole = [rectangle(*box) for box in (heading, *columns[:4], *columns[6:])]
+    *kept, left, right = split_at_gutters([*whole, rectangle(*joined)], image)
+    assert kept == whole
+    assert left + right == pytest.approx(rectangle(50, 180, 490, 216) + rectangle(490, 180, 930, 216))
+    assert split_at_gutters([], image) == []
+
+
+def test_a_page_in_two_scripts_gets_a_recogniser_with_both(ocr_models):
+    text = "the word λόγος is ἄνθρωπος"
+    both = Recognisers(ocr_models, offline=True).choose("Latn", "eng", text=text)
+    if both.kind != "tesseract":
+        pytest.skip("needs Tesseract with English and Greek")
+    write_dataset(test=[page("mixed", text)])
+    run("transcribe", "--engine", "lines", "--ocr-models", ocr_models, "--workers", 1)
+    assert readings()["mixed"]["variant"] == both.version[:8]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from churro_ds.ocr import network, quantisation, recognisers, recognition
+from churro_ds.ocr.detection import Detector
 from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.quantisation import round_weights
 from churro_ds.ocr.recognition import PaddleRecogniser, StockRecogniser
@@ -45,6 +46,23 @@ def test_the_quantised_network_gives_nearly_the_makers_probabilities(stock, make
     exact = makers.find_probabilities(line)[:, [label_of[letter] for letter in stock.alphabet[: found.shape[1]]]]
     assert found.shape[1] < len(stock.alphabet) / 4
     assert np.median(np.abs(np.log(found / exact))[exact > 1e-5]) < 0.2
+
+
+def test_a_quick_reading_takes_a_small_image_and_keeps_letters_and_spaces(stock, monkeypatch):
+    text = "Bought of Mr. Wilkins, 3 yards at 7s"
+    line, sizes, run = draw_line(text, paper="tan"), [], stock._network.run
+    monkeypatch.setattr(stock._network, "run", lambda images: sizes.append(images[0].size / 3) or run(images))
+    assert [each.text for each in stock.read_quickly([line, Image.new("L", (1, 1))])] == [text, ""]
+    assert sizes[0] <= line.width * line.height * 2 / 3
+
+
+@pytest.mark.parametrize(("font_size", "tries"), [(60, 1), (20, 2)])
+def test_the_detector_looks_closer_only_at_small_type(ocr_models, monkeypatch, font_size, tries):
+    image, detector, sizes = Image.new("L", (2000, 2500), "white"), Detector(ocr_models / "det"), []
+    text = "\n".join(["Bought of Mr. Wilkins, three yards of cloth"] * 12)
+    ImageDraw.Draw(image).text((200, 200), text, font_size=font_size, spacing=font_size // 2)
+    monkeypatch.setattr(detector, "detect", lambda *given: sizes.append(given) or Detector.detect(detector, *given))
+    assert (len(detector.detect_quickly(image)), len(sizes)) == (12, tries)
 
 
 def test_a_rare_han_character_is_read_among_latin_letters(stock):

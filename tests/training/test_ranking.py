@@ -1,4 +1,5 @@
 import math
+import shutil
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -98,6 +99,15 @@ def test_errors_on_two_lines_of_one_paragraph_make_one_suggestion(audit_on):
     build("book", "--type", "print", "--min-tokens", 0, "--workers", 1)
     run("rank", "--top", 2, "--workers", 1)
     assert suggestions("book") == {(" ".join(words), true)}
+
+
+def test_rank_reads_a_source_with_its_own_recogniser(audit_on, ocr_models):
+    own = shutil.copytree(ocr_models / "rec", Path("own"))
+    save_page(Path("book"), *draw_page("rank", lines=3))
+    Path("churro-ds.yaml").write_text("sources:\n- {path: book, type: print, recogniser: own}\n")
+    build("--min-tokens", 0, "--audit", "off", "--workers", 1)
+    shutil.rmtree(own)
+    assert "own holds no finished line recogniser" in run("rank", "--workers", 1, status=1).stderr
 
 
 def test_rank_says_which_pages_it_has_no_recogniser_for(ocr_models):
