@@ -18,6 +18,7 @@ from measuring import CHURRO, OCR_MODELS, machine, measure
 from churro_ds.dataset.reader import Dataset, Example, Selection, with_images
 from churro_ds.engines.readings import read_journal
 from churro_ds.evaluation.metrics import score
+from churro_ds.images.decoding import prepare
 
 RAPIDOCR = """
 import json, sys
@@ -67,7 +68,9 @@ def main() -> None:
     lines = [*transcribe, "--engine=lines", "--no-word-list", f"--ocr-models={models}"]
     with TemporaryDirectory() as scans:
         for loaded in with_images(pages):
-            Path(scans, str(pages.index(loaded.example))).write_bytes(loaded.image)
+            # RapidOCR finds nothing in an image with a palette.
+            image = prepare(loaded.image, loaded.example.scan)[0]
+            image.save(Path(scans, str(pages.index(loaded.example))), "BMP")
         commands = {"`lines`": [CHURRO, *lines], "Tesseract": [CHURRO, *transcribe, "--engine=tesseract"]}
         if given.rapidocr:
             commands["RapidOCR"] = [given.rapidocr.absolute(), "-c", RAPIDOCR, models, scans]

@@ -44,7 +44,7 @@ from churro_ds.ocr.detection import Quad, load_detector
 from churro_ds.ocr.files import NETWORK_FILE
 from churro_ds.ocr.network import Floats
 from churro_ds.ocr.recognisers import RecogniserModel, Recognisers, stock_model
-from churro_ds.ocr.recognition import crop_line
+from churro_ds.ocr.recognition import EAST_ASIAN, crop_line
 from churro_ds.pipeline.pool import Died, Pool
 
 METHOD = 5
@@ -104,10 +104,9 @@ class LinesEngine(Engine):
         lexicon: Path | None = None,
     ) -> None:
         """`words_from` gives the word list from its train split, and its threshold and the digit fold from dev."""
-        # Loading the models now makes a damaged file stop the run before its first page.
         self._recognisers, named, stock = recognisers, recognisers.named, recognisers.files
-        load_detector(stock.detector)
-        (named or stock_model(stock)).load()
+        # Loading the models now makes a damaged file stop the run before its first page. A worker needs them anyway.
+        list(pool.map(partial(_load_models, stock.detector), [named or stock_model(stock)]))
         self.name = f"lines-{Path(recognisers.name).name}" if recognisers.name else "lines"
         self.folder = Path(named.location) if named and named.kind == "kraken" else None
         self._dataset, self._cache, self._pool, self._notify = words_from, cache, pool, notify
@@ -212,6 +211,11 @@ class LinesEngine(Engine):
         return _Tuning(trial=choose_threshold(outcomes), look_alikes=learn_look_alikes(texts))
 
 
+def _load_models(detector: Path, recogniser: RecogniserModel) -> None:
+    load_detector(detector)
+    recogniser.load()
+
+
 def _recognise_page(detector: Path, job: _Job, *, is_draft: bool) -> RecognisedPage:
     (loaded, model, with_alternatives), started = job, time.monotonic()
     if not model:
@@ -273,7 +277,7 @@ def _is_blank_at(crop: Image.Image, share: float) -> bool:
 
 
 def is_latin_print(page: Example) -> bool:
-    return page.document_type == "print" and base_script(page.script) == "Latn"
+    return page.document_type == "print" and base_script(page.script) == "Latn" and not EAST_ASIAN.search(page.text)
 
 
 def arrange_lines(kept: Sequence[Fragment], size: tuple[int, int]) -> list[list[Fragment]]:

@@ -5,7 +5,7 @@ import math
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -31,8 +31,9 @@ _FEWEST_LETTERS = 15  # of a script in an alphabet. Fewer are symbols or slips i
 _WIDTH_STEP = 1.1  # lines are stretched to few widths for a GPU, which takes those of one width together
 # The next four were chosen on 187 printed lines from 22 corpora. Narrower than this, letters run out of frames.
 _LOW_HEIGHT, _PIXELS_PER_STROKE, _NARROWEST = 32, 11.6, 0.6
-_SPACE_WEIGHT = 4  # in closely set type it misses many more spaces than it invents
+_SPACE_BIAS = 1.4  # in closely set type it misses many more spaces than it invents
 _HAN = regex.compile(r"\p{Han}")
+EAST_ASIAN = regex.compile(r"[\p{Han}\p{ea=W}\p{ea=F}\p{ea=H}]")
 _COMMON_HAN = 1500
 _HAN_MARGIN = 7.0  # the log of a ratio of probabilities
 _MARGIN = 8  # pixels
@@ -100,16 +101,14 @@ class PaddleRecogniser(CtcRecogniser):
             raise DamagedModelError(self._network.path, f"it does not fit the alphabet in {SETTINGS_FILE}")
 
     def find_probabilities(self, crop: Image.Image) -> Floats:
-        return next(self._run([_scale(crop)]))[1]
+        return self._to_probabilities(next(self._network.run([_to_pixels(_scale(crop))]))[1])
 
     def read(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
-        found = self._run(map(_scale, crops))
-        readings = {index: self.decode(each, with_alternatives=with_alternatives) for index, each in found}
+        readings = {
+            index: self.decode(self._to_probabilities(output), with_alternatives=with_alternatives)
+            for index, output in self._network.run([_to_pixels(_scale(crop)) for crop in crops])
+        }
         return [readings[index] for index in range(len(crops))]
-
-    def _run(self, lines: Iterable[Image.Image]) -> Iterator[tuple[int, Floats]]:
-        for index, output in self._network.run(list(map(_to_pixels, lines))):
-            yield index, self._to_probabilities(output)
 
     def _to_probabilities(self, output: Floats) -> Floats:
         return output
@@ -124,34 +123,43 @@ class StockRecogniser(PaddleRecogniser):
         self._network = Network(folder, MEAN, SPREAD, split.encoder)
         layer = np.frombuffer(split.output_layer, np.float32).reshape(len(alphabet), -1)
         is_han = np.array([_HAN.match(letter) is not None for letter in alphabet])
-        others, han = np.flatnonzero(~is_han), np.flatnonzero(is_han)
+        is_east_asian = np.array([EAST_ASIAN.match(letter) is not None for letter in alphabet])
+        western, han = np.flatnonzero(~is_east_asian), np.flatnonzero(is_han)
+        others = np.concatenate((western, np.flatnonzero(is_east_asian & ~is_han)))
         # Training has moved the weights of the common characters furthest from the rest.
         weights = layer[han, :-1]
         spread = np.linalg.norm(weights - weights.sum(axis=0) / max(len(han), 1), axis=1)
         order = np.concatenate((others, han[np.argsort(-spread, kind="stable")]))
         self.alphabet, self._output_layer = tuple(alphabet[label] for label in order), layer[order]
-        self._common_han = slice(len(others), len(others) + _COMMON_HAN)
+        self._western, self._common_han = len(western), slice(len(others), len(others) + _COMMON_HAN)
         if self.read([draw_test_words()])[0].text.replace(" ", "") != TEST_WORDS.replace(" ", ""):
             raise DamagedModelError(self._network.path, "it cannot read a plain line of text")
 
     def read_quickly(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
+        """It reads no East Asian character."""
         readings, space = {}, self.alphabet.index(" ")
-        for index, probabilities in self._run(map(_scale_down, crops)):
-            probabilities[:, space] *= _SPACE_WEIGHT
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
-            readings[index] = self.decode(probabilities, with_alternatives=with_alternatives)
+        for index, output in self._network.run([_to_pixels(_scale_down(crop)) for crop in crops]):
+            logits = self._find_logits(output, 0, self._western)
+            logits[space] += _SPACE_BIAS
+            readings[index] = self.decode(_softmax(logits), with_alternatives=with_alternatives)
         return [readings[index] for index in range(len(crops))]
 
     def _to_probabilities(self, output: Floats) -> Floats:
         """Where a rare character stands, a common one that looks like it scores well too."""
-        features = np.column_stack((output, np.ones_like(output[:, 0]))).T  # this way round, twice as fast
-        logits = self._output_layer[: self._common_han.stop] @ features
+        logits = self._find_logits(output, 0, self._common_han.stop)
         if (logits[self._common_han] > logits.max(axis=0) - _HAN_MARGIN).any():
-            logits = np.concatenate((logits, self._output_layer[self._common_han.stop :] @ features))
-        logits -= logits.max(axis=0)
-        probabilities: Floats = np.exp(logits, out=logits).T.copy()
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities
+            logits = np.concatenate((logits, self._find_logits(output, self._common_han.stop, None)))
+        return _softmax(logits)
+
+    def _find_logits(self, features: Floats, start: int, stop: int | None) -> Floats:
+        """A row for each of these entries of the alphabet, which is twice as fast as a column."""
+        return self._output_layer[start:stop] @ np.column_stack((features, np.ones_like(features[:, 0]))).T
+
+
+def _softmax(logits: Floats) -> Floats:
+    probabilities: Floats = np.exp(logits - logits.max(axis=0))
+    probabilities /= probabilities.sum(axis=0)
+    return probabilities.T.copy()
 
 
 class TesseractRecogniser(Recogniser):

@@ -1,5 +1,6 @@
 """The `lines` engine: the order of its words and lines, and a run on the real OCR models."""
 
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -35,6 +36,14 @@ def test_the_engine_fixes_words_from_train_alone_and_corrects_digits(ocr_models)
     assert readings()["bad"]["outcome"] == "failed"
     run("transcribe", "--engine", "lines", "--ocr-models", ocr_models, "--no-word-list", "--readings", "plain")
     assert readings("plain")["t"]["text"].startswith("the houfe fhall ftand")
+
+
+def test_a_damaged_model_stops_the_run_before_its_first_page(ocr_models):
+    write_dataset(test=[page("a")])
+    shutil.copytree(ocr_models, "models")
+    Path("models/det/inference.onnx").write_bytes(b"?")
+    said = run("transcribe", "--engine", "lines", "--ocr-models", "models", "--workers", 1, status=1).stderr
+    assert "det/inference.onnx is damaged" in said
 
 
 def test_a_line_from_right_to_left_comes_out_as_it_is_typed():
