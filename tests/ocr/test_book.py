@@ -172,3 +172,18 @@ def test_notes_in_the_margin_go_with_their_page_when_the_text_has_them_after_its
 
     assert cut("\n".join(map("\n".join, pages)), scans) == dict(enumerate(map("\n".join, pages)))
     assert sure_scans(pages, scans) == [0, 1]
+
+
+def test_a_signature_and_catchword_that_the_detector_missed_are_not_taken_for_an_initial():
+    pages = [[*make_lines(0, 8), "C Tout"], make_lines(1, 8)]
+    texts = list(map("\n".join, pages))
+
+    assert cut("\n".join(texts), [as_seen(pages[0][:-1]), as_seen(pages[1])]) == dict(enumerate(texts))
+
+
+def test_a_folio_number_of_one_figure_is_read(ocr_models):
+    lines = make_lines(0, 6)
+    scan = typeset((lines, (90, 100)), (["1"], (440, 420)))[0]
+    reader = ScanReader(locate_models(ocr_models, offline=True), Measurements(scan.size), scan.copy)
+
+    assert survey_lines(reader, "\n".join(lines), is_whole=True).readings[6:] == ["1"]

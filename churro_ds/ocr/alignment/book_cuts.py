@@ -26,7 +26,8 @@ _AT_AN_END = -4.0  # of the book, where an edition has words of its own
 _UNFOUND = -3.0  # for text on a scan that was not found
 _WITHIN_WORD, _WITHIN_LINE = -1.5, -2.0
 _AT_HEAD = -1.0  # more goes undetected at the foot
-_NUMBER = _INITIAL = 1.5
+_NUMBER = 1.5
+_INITIAL = -1.5  # that a page begins with a large one, which the detector missed
 _SURE = 2.5
 
 
@@ -71,14 +72,15 @@ class Gap:
         # The detector often misses a lone folio number, which stands where the book's others do.
         is_digit = np.array([text.folded[each : each + 1].isdigit() for each in self._places - numbering.is_at_foot])
         self._cuts = 2 * self._breaks + (is_digit & is_edge) * (_SURE * numbering.is_known + _NUMBER)
-        is_initial = np.array([text.is_initial(place) for place in self._places])  # which it misses too
-        self._cuts += _INITIAL * (np.diff(is_initial.astype(int), prepend=0) > 0)
+        self._initials = np.array([_INITIAL if text.is_initial(place) else -np.inf for place in self._places[:-1]])
 
     def divide(self, foot: Edge | None, between: Sequence[Edge], head: Edge | None) -> Division:
         """At the start or the end of the book there is only one page."""
         size = len(self._places)
         before = self._align(_only(0, size), foot) + self._cuts
         after = self._align(_only(0, size), head, step=-1, prior=_AT_HEAD)[::-1]
+        if head:
+            after[:-1] = np.maximum(after[:-1], after[1:] + self._initials)
         # Either the scans share the text, or those that were not found have none and some is on no scan.
         rests = [after]
         for edge in reversed(between):

@@ -59,7 +59,7 @@ class Match(NamedTuple):
 def survey_lines(reader: ScanReader, sample: str, *, is_whole: bool, is_inverted: bool = False) -> ScanLines:
     """`sample` is a page's worth of the book. The lines are mostly those that `align_page` will ask the reader for."""
     detection, is_rtl = reader.detect_text(sample, may_be_sparse=True), is_right_to_left(sample)
-    writing = detection.centrelines if detection.is_found else _clear_lines(detection)
+    writing = _with_figures_across(detection.centrelines if detection.is_found else _clear_lines(detection))
     if is_whole and not is_inverted and detection.pixels < math.prod(reader.size):
         writing = _with_missed_lines(writing, reader.detect(int(detection.pixels * CLOSER[1]), is_horizontal=False))
     view = next(islice(views_of(reader, writing, sample) if len(writing) else (), is_inverted, None), None)
@@ -96,9 +96,23 @@ def _clear_lines(detection: Detection) -> Centrelines:
     return detection.centrelines[np.bincount(line, detection.score)[line] > _CLEAR * np.bincount(line)[line]]
 
 
+def _with_figures_across(writing: Centrelines) -> Centrelines:
+    """A folio number of one figure is taller than wide, and would be left out as a line that runs downwards."""
+    line, is_vertical = writing.line, writing.is_vertical
+    if not len(writing) or is_vertical.mean() > 0.5:
+        return writing
+    is_figure = is_vertical & (np.bincount(line, writing.step)[line] < 1.5 * writing.line_height)
+    middles = np.column_stack([np.bincount(line, each)[line] / np.bincount(line)[line] for each in writing.xy.T])
+    xy, height = (
+        np.where(is_figure[:, None], middles, writing.xy),
+        np.where(is_figure, writing.line_height, writing.height),
+    )
+    return Centrelines(xy, line, height, writing.step, is_vertical & ~is_figure)
+
+
 def _with_missed_lines(writing: Centrelines, closer: Detection) -> Centrelines:
     """A folio number, a signature or small type may show only at a larger size."""
-    more = _clear_lines(closer)
+    more = _with_figures_across(_clear_lines(closer))
     if not (len(writing) and len(more)):
         return writing or more
     is_known = writing.tree.query(more.xy)[0] < 0.7 * writing.line_height
