@@ -116,13 +116,14 @@ def main() -> None:
     parser.add_argument("--short", action="store_true", help="pages of about six lines")
     parser.add_argument("--texts", type=Path, default=TEXTS)
     parser.add_argument("--keep", type=Path, help="keep the generated pages and the builds here")
-    parser.add_argument("--against", type=Path, help="the `churro-ds` command of commit 751444e, which has no audit")
+    parser.add_argument("--against", type=Path, help="an earlier `churro-ds` command, to build the same pages with")
     arguments = parser.parse_args()
     size = SHORT if arguments.short else USUAL
 
     print(f"{machine()}\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as name:
         root = (arguments.keep or Path(name)).absolute()
+        peaks = {}
         for pages in arguments.pages:
             inputs = root / f"{size.name}-{pages}-{arguments.corpora}"
             corpora = generate(inputs, pages, arguments.corpora, arguments.texts, size)
@@ -131,12 +132,22 @@ def main() -> None:
                 warm_up(inputs)
             built = build(folder, *corpora)
             report(f"{pages:,} {size.name} pages, {built.kept:,} kept", built.usage)
+            peaks[pages] = built.usage.own_peak_mb
             print(f"| Seconds by stage: {built.stages()} |", flush=True)
             report("Unchanged rebuild", build(folder, *corpora).usage)
             if arguments.against:
                 folder = Path(tempfile.mkdtemp(prefix="earlier-", dir=root))
                 warm_up(inputs)
-                report("At commit 751444e", measure(arguments.against, "build", *corpora, "--offline", cwd=folder))
+                command = arguments.against, "build", *corpora, "--offline"
+                earlier = report("The earlier command", measure(*command, cwd=folder, env={"CHURRO_DS_AUDIT": "off"}))
+                print(f"| The build took {built.usage.seconds / earlier.seconds:.2f} times as long |", flush=True)
+        if len(peaks) > 1:
+            (fewer, lower), (more, higher) = sorted(peaks.items())[-2:]
+            slope = (higher - lower) / (more - fewer)
+            print(
+                f"\nThe first process grows by {1000 * slope:.2f} kB a page, "
+                f"which extrapolates to {higher + slope * (1_000_000 - more):,.0f} MB for a million."
+            )
 
 
 if __name__ == "__main__":

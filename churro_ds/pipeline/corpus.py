@@ -198,6 +198,8 @@ class CorpusRun:
                     continue
                 with self.build.timing(stage.name):
                     plan = binder.bind(stage.plan, self.entry)(self)
+                if isinstance(stage, ReadingStage):  # the lists of files take 1 kB a page, and no later stage uses them
+                    del self.source, self._documents
             chain.append((step, stage))
         if chain:
             yield from self._run_chain(chain, plan, plan_key)

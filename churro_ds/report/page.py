@@ -28,7 +28,7 @@ _MOST_EXAMPLES = 12
 _MOST_FILES = 20  # for each corpus and reason
 
 _COLUMNS = [
-    *("example_id", "dataset_id", "source_path", "document_type", "main_language", "main_script", "script"),
+    *("example_id", "source_path", "document_type", "main_language", "main_script", "script"),
     *("reading_order", "token_count", "width", "height", "checked"),
 ]
 
@@ -138,13 +138,13 @@ def render_report(report: ReportInput) -> str:
 
 def _read_pages(report: ReportInput) -> pl.DataFrame:
     none = pl.DataFrame(DATASET.empty_table().select(_COLUMNS)).with_columns(split=pl.lit(""))
-    shards = [
+    shards = (
         pl.DataFrame(read_shard(report.dataset / shard.path, _COLUMNS)).with_columns(split=pl.lit(shard.split))
         for shard in report.manifest.shards
-    ]
-    pages = pl.concat([none, *shards], rechunk=True)
+    )
+    pages = pl.concat([none, *shards], rechunk=False)
     # The report follows each source through the build, so our own dataset counts as one corpus.
-    return pages.with_columns(dataset_id=pl.Series(map(source_of, pages["example_id"]), dtype=pl.String))
+    return pages.with_columns(dataset_id=pl.col("example_id").str.replace("-?[^-]*$", ""))
 
 
 def _flagged(report: ReportInput, pages: pl.DataFrame) -> pl.DataFrame:

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
-from functools import cache
-from typing import Any
 
 import numpy as np
 import xxhash
@@ -27,7 +25,11 @@ BANDS, BAND_ROWS = 42, 3  # of the MinHash, for locality-sensitive hashing (LSH)
 PERMUTATIONS = BANDS * BAND_ROWS
 
 
-_SHINGLES_A_CHUNK = 8192
+_SHINGLES_A_CHUNK = 2048
+_MURMUR_FINALISER = ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1))
+_RANDOM = np.random.RandomState(1)
+_MULTIPLIERS = 2 * _RANDOM.randint(0, 2**31, (PERMUTATIONS, 1), np.uint32) + 1  # odd, so that each gives a permutation
+_OFFSETS = _RANDOM.randint(0, 2**32, (PERMUTATIONS, 1), np.uint32)
 
 
 Positions = NDArray[np.int64]
@@ -107,26 +109,17 @@ def hash_ngrams(folded: str, length: int) -> Hashes:
 
 def sketch(folded: str) -> bytes:
     """The MinHash. Empty for a text too short to identify a page."""
-    from datasketch import MinHash  # it brings SciPy, which only the workers should wait for
-
     if len(folded) < MIN_LETTERS:
         return b""
-    shingles = distinct(hash_ngrams(folded, SHINGLE_LETTERS) >> np.uint64(32))
-    chunks = ([shingles[start : start + _SHINGLES_A_CHUNK]] for start in range(0, len(shingles), _SHINGLES_A_CHUNK))
-    minima = np.min([part.hashvalues for part in MinHash.bulk(chunks, **_minhash_options())], axis=0)
-    return bytes(minima.astype("<u2").tobytes())
-
-
-@cache
-def _minhash_options() -> dict[str, Any]:
-    """Cached, since drawing the permutations costs more than hashing a page.
-
-    The shingles are hashes already, so `hashfunc` passes a whole array of them through in one call.
-    """
-    from datasketch import MinHash
-
-    options = {"num_perm": PERMUTATIONS, "scheme": "affine32", "hashfunc": np.asarray}
-    return options | {"permutations": MinHash(**options).permutations}
+    shingles = distinct(hash_ngrams(folded, SHINGLE_LETTERS) >> np.uint64(32)).astype(np.uint32)
+    for shift, multiplier in _MURMUR_FINALISER:
+        shingles = (shingles ^ shingles >> shift) * np.uint32(multiplier)
+    minima = []
+    for start in range(0, len(shingles), _SHINGLES_A_CHUNK):
+        permuted = _MULTIPLIERS * shingles[start : start + _SHINGLES_A_CHUNK]
+        permuted += _OFFSETS
+        minima.append(permuted.min(axis=1))
+    return bytes(np.minimum.reduce(minima).astype("<u2").tobytes())
 
 
 def earlier_with_same_key(keys: Iterable[Hashable]) -> dict[int, list[int]]:

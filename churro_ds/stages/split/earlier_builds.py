@@ -128,7 +128,8 @@ class EarlierBuilds:
             workers,
         )
         # One holder for each text: a page, or else the fullest record, since the lock's are cut short.
-        holders = (*sorted(history.assigned, key=lambda each: (bool(each.shingles), bool(each.line_hashes))), *pages)
+        records = sorted(history.assigned, key=lambda each: (bool(each.shingles), bool(each.line_hashes)))
+        holders: list[SplitRecord | Candidate] = [*records, *pages]
         self._indexed = indexed = list({holder.text_digest: holder for holder in holders}.values())
         self._index = _ShingleIndex(lambda: (holder.shingles for holder in indexed))
         self._line_index = _ShingleIndex(lambda: (holder.line_hashes for holder in indexed))
