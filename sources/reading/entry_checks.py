@@ -103,7 +103,7 @@ def loosen(entry: Entry, files: Sequence[SourceFile], *, is_download: bool) -> t
         is_deeper = _count(usable, deeper.annotations)
         loose, remedy = (deeper, "they were sought in deeper folders") if is_deeper else _with_general_readers(deeper)
     elif may_be_wrong and entry.annotations and _is_too_little(entry, hits, usable):
-        expected = counted(entry.expected_pages, "page", "is")
+        expected = counted(entry.expected_pages or 0, "page", "is")
         miss = f"its `annotations` match {counted(hits, 'file')} where {expected} expected"
         loose, remedy = _with_general_readers(entry)
     elif may_be_wrong and _misses_images(entry, usable):
