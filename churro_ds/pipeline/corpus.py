@@ -16,6 +16,7 @@ from churro_ds.common.cache_files import load_record, save_record
 from churro_ds.common.code_versions import module_version
 from churro_ds.common.digests import digest, stamp_of
 from churro_ds.common.errors import ChurroError, RunError, is_lack_of_space
+from churro_ds.common.wording import counted
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.errors import SourceUnavailableError
 from churro_ds.curation.manifest import CorpusStatus, GateResult, StageCount
@@ -340,9 +341,9 @@ def _what_is_missing(entry: Entry, status: CorpusStatus, known_gap: str) -> str:
     if status.origin in ("mirror", "download") and found < least_share * (entry.expected_pages or 0):
         gaps.append(f"the {status.origin} holds {found} of {entry.expected_pages} pages")
     if is_mirrored and dropped["missing-image"] > entry.expected_missing_images:
-        gaps.append(f"{dropped['missing-image']} pages have no image in the mirror")
+        gaps.append(f"{counted(dropped['missing-image'], 'page', 'has')} no image in the mirror")
     if dropped["image-not-downloaded"]:
-        gaps.append(f"{dropped['image-not-downloaded']} images were not downloaded")
+        gaps.append(f"{counted(dropped['image-not-downloaded'], 'image', 'was')} not downloaded")
     return "; ".join(gaps)
 
 

@@ -14,6 +14,7 @@ import pytest
 from distributed import Client, LocalCluster, Status
 
 from churro_ds.common.errors import RunError
+from churro_ds.common.storage import to_path
 from churro_ds.dataset import shards
 from churro_ds.pipeline import pool
 from churro_ds.pipeline.pool import ClusterPool, Died
@@ -198,3 +199,11 @@ def test_a_cluster_with_its_workspace_on_s3_gives_the_rows_of_a_local_build(tmp_
     assert [path for path in bucket.find("pages/workspace") if "/kept/" not in path] == [
         "pages/workspace/.churro-ds-workspace"
     ]
+
+
+def test_a_workspace_in_an_object_store_keeps_the_splits_of_its_dataset(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "LocalPool", InProcess)  # which alone sees this store
+    corpus, workspace = write_corpus(tmp_path / "book", 3), f"memory://{tmp_path.name}"
+    build(corpus, "--workspace", workspace)
+    assert to_path(f"{workspace}/kept/splits.parquet").read_bytes() == Path("churro-ds/splits.parquet").read_bytes()
+    assert build(corpus, "--workspace", workspace) == {}
