@@ -192,7 +192,7 @@ def render_line(text: str, font: Path, seed: int, *, is_vertical: bool = False) 
     # A low threshold thickens the strokes and a high one breaks them. A steep one is a black-and-white scan.
     paper, dark = min(uniform(180, 290), 255), max(uniform(-30, 90), 0)
     threshold, steepness = uniform(0.25, 0.55), chance.choice((1.5, 2, 3, 20)) * (dark - paper)
-    grey = blurred.astype(np.float32)
+    grey: NDArray[np.float32] = blurred.astype(np.float32)
     grey *= steepness / 255 / (centre + 2) ** 2
     grey += _take_noise(grey.size, chance) * (steepness * uniform(0, 0.35))
     grey += (paper + dark) / 2 - steepness * threshold

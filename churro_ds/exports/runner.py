@@ -199,7 +199,7 @@ def _replacing_export(folder: Path, kind: str) -> Iterator[Path]:
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    sizes = {}
+    sizes: dict[str, int] = {}
     with os.scandir(folder) as entries:  # several times as fast as pathlib, and there are two files for each line
         for entry in sorted(entries, key=lambda entry: entry.name):
             if entry.is_dir(follow_symlinks=False):
