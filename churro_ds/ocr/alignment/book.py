@@ -183,8 +183,8 @@ class _Cutter:
                     self._locate(number, Span(*sorted((edge - step * size // 3, edge + step * int(_REACH * size)))))
                 last = self._found.get(number, last)
         self._found = {page.number: self._found[page.number] for page in self._without_overlaps()}
-        for first, last in pairwise([-1, *sorted(self._found), self._count]):
-            self._fill(range(first + 1, last), self._found.get(first), self._found.get(last))
+        for one, other in pairwise([-1, *sorted(self._found), self._count]):
+            self._fill(range(one + 1, other), self._found.get(one), self._found.get(other))
 
     def _fill(self, numbers: range, before: _Located | None, after: _Located | None) -> None:
         start, stop = before.firm.stop if before else 0, after.firm.start if after else len(self._text.folded)

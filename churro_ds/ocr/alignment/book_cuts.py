@@ -126,10 +126,10 @@ class Gap:
             for letter in reading[::step]:
                 gains = 0 if letter == UNREAD else np.where(letters == ord(letter), right, wrong)
                 indel = _UNREAD_INDEL if letter == UNREAD else _INDEL + wrong
-                diagonal, cells = cells[:-1] + gains, cells + indel
+                diagonal, cells = np.add(cells[:-1], gains), cells + indel
                 np.maximum(cells[1:], diagonal, out=cells[1:])
                 cells = skip_text(cells, indel)
-            return cells + breaks
+            return np.asarray(cells + breaks)
 
         for block in edge.blocks[::step]:
             cells = scores
