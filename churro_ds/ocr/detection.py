@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from churro_ds.ocr.files import DamagedModelError
 from churro_ds.ocr.network import Floats, Network, draw_test_words
@@ -88,6 +87,8 @@ def load_detector(folder: Path) -> Detector:
 
 def find_lines(text_map: Floats, size: tuple[int, int]) -> list[DetectedLine]:
     """A rectangle around each core of the map, for an image of this size."""
+    from scipy import ndimage
+
     labels, _ = ndimage.label(text_map > _CORE_THRESHOLD)
     scale = np.array(size) / text_map.shape[::-1]
     lines = []

@@ -64,10 +64,11 @@ def _simplify(path: Path) -> "ModelProto":
         model = onnx.load(Path(scratch, path.name))
     # The last pooling makes one row of three. With this it takes the two rows of a line that is 32 pixels high.
     del model.graph.value_info[:]
-    model.graph.input[0].type.tensor_type.ClearField("shape")
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
     for node in model.graph.node:
         if node.op_type == "AveragePool" and _attributes(node)["kernel_shape"] == [3, 2]:
-            changed = _attributes(node) | {"pads": [0, 0, 1, 0], "count_include_pad": 0, "auto_pad": "NOTSET"}
+            changed = _attributes(node)
+            changed.update(pads=[0, 0, 1, 0], count_include_pad=0, auto_pad="NOTSET")
             node.CopyFrom(onnx.helper.make_node(node.op_type, node.input, node.output, **changed))
     return model
 
@@ -116,7 +117,7 @@ def _quantise(model: "ModelProto") -> None:
         added = {f"{name}/weights": weights, f"{name}/scales": scales, f"{name}/bias": bias}
         graph.initializer.extend(from_array(array, key) for key, array in added.items())
         operands = [f"{name}/in", f"{name}/weights", f"{name}/scales", "", f"{name}/bias"]
-        # ONNX Runtime cancels the transpositions between one such layer and the next.
+        # ONNX Runtime cancels the transpositions between one such layer and the next, as long as it knows the ranks.
         place = [each.output[0] for each in graph.node].index(name)
         graph.node.insert(place, make_node("DynamicQuantizeMatMul", operands, [f"{name}/out"], domain=_CONTRIB))
         graph.node.insert(place, make_node("Transpose", node.input[:1], [f"{name}/in"], perm=(0, 2, 3, 1)))
