@@ -64,7 +64,7 @@ def cut_run(
             seen[number] = lines or ScanLines(fault=f"{scan.path} is damaged, or too large for this machine's memory")
         return {number: seen[number] for number in numbers}
 
-    pieces = cut_text(text, count, survey)
+    pieces = cut_text(text, count, survey, sample)
     used = {piece.scan for piece in pieces} - {None}
     if not used:
         detail = f"{path} was not found on the scans beside it: {_why_not_found(list(seen.values()))}."

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from churro_ds.exports.rendering import draw_line
+from churro_ds.exports.rendering import Style, draw_line
 
 ALPHABETS = {
     "Latn": ("bdfgklmnprsthp", "aeiou"),
@@ -56,7 +56,7 @@ def typeset_joined(lines, right=800):
     """For a script that needs shaping."""
     scan, boxes = Image.new("L", SIZE, 235), []
     for number, line in enumerate(lines):
-        ink = Image.fromarray(draw_line(line, Path(font().path), 26).copy())
+        ink = Image.fromarray(draw_line(line, Path(font().path), Style(26)).copy())
         boxes.append((right - ink.width, 100 + 50 * number, right, 100 + 50 * number + ink.height))
         scan.paste(30, boxes[-1], ink)
     return scan, boxes

@@ -99,9 +99,9 @@ def _readings(scan: ScanLines, rate: float) -> list[tuple[str, ...]]:
     return [(*filter(None, [reading]), UNREAD * max(round(rate * length), 1)) for reading, length in pairs]
 
 
-def cut_text(text: str, count: int, survey: Survey) -> list[Piece]:
-    """The whole text in pieces, in order. A scan has one at most."""
-    cutter = _Cutter(BookText(text), count, survey)
+def cut_text(text: str, count: int, survey: Survey, sample: str = "") -> list[Piece]:
+    """The whole text in pieces, in order. A scan has one at most. `sample` stands for the text in `survey`."""
+    cutter = _Cutter(BookText(text, sample or text), count, survey)
     if not cutter.search():
         return [Piece(0, len(text), None)]
     cutter.try_inverted(range(count))

@@ -120,7 +120,7 @@ class Gap:
             return np.asarray(np.maximum.accumulate(cells - cost * ramp) + cost * ramp)
 
         def with_undetected(cells: Reals) -> Reals:
-            return np.maximum(cells, skip_text(cells, _UNDETECTED_LETTER) + _UNDETECTED + prior)
+            return np.asarray(np.maximum(cells, skip_text(cells, _UNDETECTED_LETTER) + _UNDETECTED + prior))
 
         def match(cells: Reals, reading: str) -> Reals:
             for letter in reading[::step]:

@@ -141,8 +141,8 @@ def _in_margins(layout: Layout) -> list[int]:
 
 
 class BookText:
-    def __init__(self, text: str) -> None:
-        self._indexed, self._letters = IndexedText(text), letter_model(text)
+    def __init__(self, text: str, sample: str) -> None:
+        self._indexed, self._letters = IndexedText(text), letter_model(sample)
         self.folded = self._indexed.folded
         counted = [(line, len(fold(line))) for line in text.split("\n")]
         self._lines = [line for line, letters in counted if letters]

@@ -113,7 +113,7 @@ class ArabicModel(LetterModel):
         return np.concatenate(self._halves[arabic_forms(text)])
 
     def measure(self, row: Row) -> Reals:
-        return self._mix @ measure_bands(row)
+        return np.asarray(self._mix @ measure_bands(row))
 
 
 _arabic_model = cache(ArabicModel)
@@ -189,7 +189,7 @@ def correlate(expected: Reals, observed: Reals) -> Reals:
     padded = np.pad(observed, ((0, 0), (0, 0), (_MOST_SHIFT, _MOST_SHIFT)))
     shifts = np.arange(-_MOST_SHIFT, _MOST_SHIFT + 1)
     anchored = (-_BEND / 2 * np.abs(shifts)).astype(np.float32)[:, None, None]
-    best = np.broadcast_to(anchored, (len(shifts), len(observed), len(expected)))
+    best: np.ndarray = np.broadcast_to(anchored, (len(shifts), len(observed), len(expected)))
     for start in range(0, SAMPLES, _WINDOW):
         seen = sliding_window_view(padded[..., start : start + _WINDOW + 2 * _MOST_SHIFT], _WINDOW, axis=2)
         wanted = expected[..., start : start + _WINDOW].reshape(len(expected), -1) / _WINDOW

@@ -42,7 +42,7 @@ class IndexedText:
         def measure(function: Callable[[str], int]) -> np.ndarray:
             table = np.zeros(max(folds, default=0) + 1, np.int8)
             table[list(folds)] = [function(chr(code)) for code in folds]
-            return table[codes]
+            return np.asarray(table[codes])
 
         def matches(pattern: str) -> np.ndarray:
             return measure(lambda character: bool(regex.match(pattern, character))) > 0
