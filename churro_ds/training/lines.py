@@ -69,6 +69,8 @@ def train_lines(dataset: Dataset, settings: LineSettings, models: ModelFiles, wo
     placed = _count_lines(dataset, "train", pages.train), _count_lines(dataset, "dev", pages.dev)
     _check_enough(dataset, settings, *placed)
     text = SyntheticText(dataset, pages.train, settings, progress.say) if settings.train_synthetic else None
+    if not text and (settings.lexicon or settings.fonts):
+        progress.say("Without --synthetic, training uses neither a lexicon nor fonts.")
     kraken = Kraken(settings.kraken_python or (install_kraken(progress.say) if settings.install_kraken else None))
     kraken.check_device(settings.train_device)
     base = _find_base(settings.train_base) if settings.train_base else None
@@ -126,7 +128,7 @@ def _check_enough(dataset: Dataset, settings: LineSettings, train: int, dev: int
     if not dev or train < (1 if settings.train_base else _FEWEST_LINES):
         raise ChurroError(
             f"Too few lines of {dataset.location} have outlines to train on: {train:,} in train and {dev:,} in dev. "
-            "Build it with more pages and with alignment on, or give --synthetic 20000 --rounds 2."
+            "Build it with more pages and with alignment on, or give --synthetic 8000 --rounds 2."
         )
 
 
@@ -192,6 +194,11 @@ class _Trainer:
                     raise
                 self.progress.say(f"The rounds end. {error}")
                 break
+            if not self._start and (lines := sum(path.endswith("_outlined.png") for path in real)) < _FEWEST_LINES:
+                raise NoLinesError(
+                    f"Only {lines} train line(s) are left, too few for a new network. Lower any --min-confidence, "
+                    "or add --synthetic 8000 --rounds 2, and give --to a new folder."
+                )
             train = real + synthetic[: int(_SYNTHETIC_TO_REAL * len(real))]
             self._fit(f"round {number}" if number else "real lines", folder, train, dev, has_real_dev=True)
             if number and self._best is not self.steps[-1]:
