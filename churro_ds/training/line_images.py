@@ -69,6 +69,8 @@ def write_split(
             )
         for sentence in describe_left_out(exported, f"Left out of {folder.name}"):
             progress.say(sentence)
+        if not exported.rows and exported.faults:  # not the end of the rounds, so the work so far must stay
+            raise ChurroError(f"No {folder.name} line could be cut: {exported.faults[0]}. The same command resumes.")
         if not exported.rows and exported.unsure_lines:
             raise NoLinesError(f"No {folder.name} line is left. Lower --min-confidence, and give --to a new folder.")
         if not exported.rows:

@@ -52,14 +52,14 @@ def write_card(folder: Path, pages: TrainingPages, steps: Sequence[Step], best: 
         _table(("Base model", "Licence"), bases) if bases else "It started from random weights.",
     ]
     if fonts := own.settings.get("fonts"):
-        parts.append(f"Synthetic lines were drawn in these fonts: {escape_markdown(', '.join(fonts))}.")
+        parts.append(f"Synthetic lines could be drawn in {counted(len(fonts), 'font')}, which `{RECORD_FILE}` names.")
     if lexicon := own.settings.get("lexicon"):
         row = lexicon["name"], lexicon["licence"] or _UNKNOWN, lexicon["digest"]
         parts.append(_table(("Lexicon", "Licence", "Digest"), [row]))
     parts += [
         "## Scores",
-        _table(("Step", "Line images", "kraken's score"), ((step.name, step.images, step.score) for step in steps)),
-        f"This is the model from {best.name}.",
+        _table(("Step", "Line images", "Score, in code points"), ((step.name, step.images, step.score) for step in steps)),
+        f"This is the model from {best.name}. A real line may give two images, by its outline and as it is detected.",
     ]
     if scores := list(_score_dev(best.model, pages.dev, dev_lines)):
         parts += [

@@ -16,12 +16,16 @@ import pytest
 from PIL import Image, ImageDraw
 
 from churro_ds.common.errors import ChurroError
+from churro_ds.common.terminal import TerminalProgress
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import load_proposals
 from churro_ds.dataset.contamination import read_record
+from churro_ds.dataset.reader import Dataset, with_images
+from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.kraken import Kraken, install_kraken
 from churro_ds.ocr.recognisers import Recognisers
 from churro_ds.ocr.trained import TrainedRecogniser
+from churro_ds.training.line_images import NoLinesError, cut_lines, write_split
 from support.builds import build, start, wait_until, write_page
 from support.datasets import encode, evaluated, page, read_rows, run, write_dataset
 from support.typeset import font
@@ -60,6 +64,22 @@ def test_bad_input_is_named_before_kraken_is_looked_for(ocr_models, options, mes
     Path("words.txt").touch()
     assert message in run("train", "lines", "--ocr-models", ocr_models, *options, status=1).stderr
     assert not Path("churro-ds-model").exists()
+
+
+def test_scans_that_all_fail_are_an_error_and_not_the_end_of_the_rounds():
+    write_dataset(train=[page("a", image={"bytes": b"cut short", "path": "scan.png"})])
+    pages = list(Dataset(Path("churro-ds")).examples("train"))
+    with pytest.raises(ChurroError, match="could be cut") as raised:
+        write_split(Path("train"), pages, Path("detector"), 1, TerminalProgress())
+    assert not isinstance(raised.value, NoLinesError)
+
+
+def test_a_later_round_cuts_the_same_lines_without_the_detector(ocr_models):
+    write_dataset(train=[page("a")])
+    [loaded] = with_images(list(Dataset(Path("churro-ds")).examples("train")), with_lines=True)
+    first = cut_lines(loaded, locate_models(ocr_models, offline=True).detector, Path("cache"))
+    assert any(line.detected for line in first)
+    assert cut_lines(loaded, Path("nowhere"), Path("cache")) == first
 
 
 def test_kraken_is_installed_once_and_then_found(monkeypatch):
