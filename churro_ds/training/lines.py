@@ -42,6 +42,7 @@ _HANDWRITING_NETWORK = (
 )
 # A new network converges after this many images, which the steps share. Many more would overfit transcription errors.
 _IMAGES_TO_SEE = 40_000
+_IMAGES_TO_PREPARE = 10_000  # of those, for a step that only readies the model for the next
 _EPOCH_RANGE = 3, 50
 # PP-OCRv6 normalises over a batch, so it needs several lines in one, and small steps keep what a large model knows.
 _PPOCR_DEFAULTS = {"train_batch": 8, "train_rate": 1e-4}
@@ -128,7 +129,7 @@ def _check_enough(dataset: Dataset, settings: LineSettings, train: int, dev: int
     if not dev or train < (1 if settings.train_base else _FEWEST_LINES):
         raise ChurroError(
             f"Too few lines of {dataset.location} have outlines to train on: {train:,} in train and {dev:,} in dev. "
-            "Build it with more pages and with alignment on, or give --synthetic 8000 --rounds 2."
+            "Build it with more pages and with alignment on, or give --synthetic 8000 --rounds 1."
         )
 
 
@@ -179,7 +180,9 @@ class _Trainer:
         if text:
             synthetic = self._render(text, self.settings.train_synthetic + _SYNTHETIC_DEV * (not has_dev))
             dev = cut(self.work / "dev", pages.dev) if has_dev else [synthetic.pop() for _ in range(_SYNTHETIC_DEV)]
-            self._fit("synthetic lines", self.work / "synthetic", synthetic, dev, has_real_dev=has_dev)
+            self._fit(
+                "synthetic lines", self.work / "synthetic", synthetic, dev, has_real_dev=has_dev, is_preparing=True
+            )
         for number in range(0 if has_train and has_dev else 1, self.settings.train_rounds + 1):
             folder, realign = self.work / f"round-{number}" if number else self.work, None
             if number:
@@ -197,10 +200,11 @@ class _Trainer:
             if not self._start and (lines := sum(path.endswith("_outlined.png") for path in real)) < _FEWEST_LINES:
                 raise NoLinesError(
                     f"Only {lines} train line(s) are left, too few for a new network. Lower any --min-confidence, "
-                    "or add --synthetic 8000 --rounds 2, and give --to a new folder."
+                    "or add --synthetic 8000 --rounds 1, and give --to a new folder."
                 )
             train = real + synthetic[: int(_SYNTHETIC_TO_REAL * len(real))]
-            self._fit(f"round {number}" if number else "real lines", folder, train, dev, has_real_dev=True)
+            name, is_preparing = f"round {number}" if number else "real lines", number == 0 < self.settings.train_rounds
+            self._fit(name, folder, train, dev, has_real_dev=True, is_preparing=is_preparing)
             if number and self._best is not self.steps[-1]:
                 self.progress.say("The rounds end, since dev did not improve.")
                 break
@@ -216,10 +220,12 @@ class _Trainer:
             done.touch()
         return [str(path) for path in sorted(folder.glob("*/*.png"), key=lambda path: path.name)]
 
-    def _fit(self, name: str, folder: Path, train: list[str], dev: list[str], *, has_real_dev: bool) -> None:
+    def _fit(
+        self, name: str, folder: Path, train: list[str], dev: list[str], *, has_real_dev: bool, is_preparing: bool
+    ) -> None:
         settings, result = self.settings, folder / "accuracy"
         if not result.exists():
-            epochs = settings.train_epochs or _choose_epochs(len(train), settings)
+            epochs = settings.train_epochs or _choose_epochs(len(train), settings, is_preparing=is_preparing)
             self.progress.say(
                 f"{name.capitalize()}: training for {counted(epochs, 'epoch')} on {counted(len(train), 'line')}."
             )
@@ -275,9 +281,12 @@ class _Trainer:
                 update(report.done, report.total)
 
 
-def _choose_epochs(images: int, settings: LineSettings) -> int:
-    steps = bool(settings.train_synthetic) + 1 + min(settings.train_rounds, 2)  # later rounds are seldom reached
-    return min(max(round(max(_IMAGES_TO_SEE / images, _EPOCH_RANGE[0]) / steps), 1), _EPOCH_RANGE[1])
+def _choose_epochs(images: int, settings: LineSettings, *, is_preparing: bool) -> int:
+    """Most of the time goes to the last steps, which have the most real lines."""
+    left = _IMAGES_TO_SEE - _IMAGES_TO_PREPARE * (bool(settings.train_synthetic) + bool(settings.train_rounds))
+    sharing = 2 if settings.train_rounds > 1 else 1  # later rounds are seldom reached
+    epochs = _IMAGES_TO_PREPARE / images if is_preparing else max(left / images, _EPOCH_RANGE[0]) / sharing
+    return min(max(round(epochs), 1), _EPOCH_RANGE[1])
 
 
 def _find_base(name: str) -> Path:

@@ -58,7 +58,9 @@ def write_card(folder: Path, pages: TrainingPages, steps: Sequence[Step], best: 
         parts.append(_table(("Lexicon", "Licence", "Digest"), [row]))
     parts += [
         "## Scores",
-        _table(("Step", "Line images", "Score, in code points"), ((step.name, step.images, step.score) for step in steps)),
+        _table(
+            ("Step", "Line images", "Score, in code points"), ((step.name, step.images, step.score) for step in steps)
+        ),
         f"This is the model from {best.name}. A real line may give two images, by its outline and as it is detected.",
     ]
     if scores := list(_score_dev(best.model, pages.dev, dev_lines)):
