@@ -21,10 +21,12 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from churro_ds.curation.page import Line, Page, Region
+from churro_ds.dataset.reader import Dataset, with_images
+from churro_ds.engines import lines as lines_engine
 from churro_ds.images.decoding import to_grey_or_rgb
 from churro_ds.ocr.alignment.page import align_page
 from churro_ds.ocr.centrelines import as_points, trace_polygons
-from churro_ds.ocr.recognisers import Recognisers
+from churro_ds.ocr.recognisers import RecogniserModel, Recognisers
 from churro_ds.ocr.scan_reader import Measurements, ScanReader
 from churro_ds.similarity.shingles import fold
 from churro_ds.stages.audit.corpus import AuditSurvey, weigh_mismatches
@@ -97,6 +99,15 @@ def cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
+def time_reading(dataset: Path, page: Page, recognisers: Recognisers, model: RecogniserModel) -> int:
+    """The CPU milliseconds that the `lines` engine takes for the page."""
+    examples = (each for split in ("train", "dev", "test") for each in Dataset(dataset).examples(split))
+    [loaded] = with_images(each for each in examples if each.id == page.id)
+    started = cpu_seconds()
+    lines_engine._recognise_page(recognisers.files.detector, lines_engine._Job(loaded, model, True), is_draft=False)
+    return round(1000 * (cpu_seconds() - started))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", type=Path, nargs="+")
@@ -104,6 +115,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every Nth page")
     parser.add_argument("--reflow", action="store_true", help="also align Latin script as paragraphs")
     parser.add_argument("--faults", action="store_true", help="also plant faults, and count those that the audit finds")
+    parser.add_argument("--cost", action="store_true", help="also time the `lines` engine, where it reads the script")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     recognisers = Recognisers(options.ocr_models, offline=True)
@@ -122,6 +134,8 @@ def main() -> None:
             aligned = align_page(with_text(page, texts), reader)
             counts[group, "line breaks"]["ms"] += round(1000 * (cpu_seconds() - started))
             counts[group, "line breaks"] += (count := count_right(aligned, page))
+            if options.cost and chosen:
+                counts[group, "line breaks"]["reading"] += time_reading(dataset, page, recognisers, chosen)
             if options.verbose:
                 print(page.id, group, dict(count), aligned.alignment and aligned.alignment.is_match, flush=True)
             if options.reflow and group.startswith("Latn"):
@@ -152,6 +166,7 @@ def main() -> None:
                     surveys[page.dataset_id].setdefault(page.id, survey)
     for (group, form), count in sorted(counts.items()):
         right, cost = count["right"], f", {count['ms'] / count['pages']:.0f} CPU ms a page" * bool(count["ms"])
+        cost += f" ({count['ms'] / count['reading']:.2f} of reading them)" if count["reading"] else ""
         shares = f"{count['placed'] / count['lines']:.1%} placed"
         if right:
             shares = f"{right / count['lines']:.1%} placed rightly, {right / count['placed']:.1%} of the placed right"
