@@ -52,13 +52,14 @@ class RecogniserModel:
 
     @lru_cache(maxsize=8)  # noqa: B019
     def load(self) -> "Recogniser":
-        from churro_ds.ocr.recognition import PaddleRecogniser, StockRecogniser, TesseractRecogniser
+        from churro_ds.ocr.recognition import PaddleRecogniser, TesseractRecogniser, load_stock
         from churro_ds.ocr.trained import TrainedRecogniser
 
         if self.kind == "tesseract":
             return TesseractRecogniser(self.location)
-        networks = {"stock": StockRecogniser, "paddle": PaddleRecogniser, "kraken": TrainedRecogniser}
-        return networks[self.kind](Path(self.location))
+        if self.kind == "stock":
+            return load_stock(Path(self.location))
+        return (PaddleRecogniser if self.kind == "paddle" else TrainedRecogniser)(Path(self.location))
 
     def has_script(self, script: str) -> bool:
         """Japanese is written in Han as well as kana."""

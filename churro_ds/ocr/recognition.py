@@ -5,7 +5,8 @@ import math
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -132,8 +133,6 @@ class StockRecogniser(PaddleRecogniser):
         order = np.concatenate((others, han[np.argsort(-spread, kind="stable")]))
         self.alphabet, self._output_layer = tuple(alphabet[label] for label in order), layer[order]
         self._western, self._common_han = len(western), slice(len(others), len(others) + _COMMON_HAN)
-        if self.read([draw_test_words()])[0].text.replace(" ", "") != TEST_WORDS.replace(" ", ""):
-            raise DamagedModelError(self._network.path, "it cannot read a plain line of text")
 
     def read_quickly(self, crops: Sequence[Image.Image], *, with_alternatives: bool = False) -> list[LineReading]:
         """It reads no East Asian character."""
@@ -154,6 +153,22 @@ class StockRecogniser(PaddleRecogniser):
     def _find_logits(self, features: Floats, start: int, stop: int | None) -> Floats:
         """A row for each of these entries of the alphabet, which is twice as fast as a column."""
         return self._output_layer[start:stop] @ np.column_stack((features, np.ones_like(features[:, 0]))).T
+
+
+def load_stock(folder: Path) -> PaddleRecogniser:
+    """The faster form edits the graph, which another export may lay out otherwise. Then the file runs as it is."""
+
+    def reads(read: Callable[[Sequence[Image.Image]], list[LineReading]]) -> bool:
+        return read([draw_test_words()])[0].text.replace(" ", "") == TEST_WORDS.replace(" ", "")
+
+    with suppress(Exception):  # the errors of onnx and ONNX Runtime share no narrower base
+        faster = StockRecogniser(folder)
+        if reads(faster.read) and reads(faster.read_quickly):
+            return faster
+    plain = PaddleRecogniser(folder)
+    if not reads(plain.read):
+        raise DamagedModelError(folder / NETWORK_FILE, "it cannot read a plain line of text")
+    return plain
 
 
 def _softmax(logits: Floats) -> Floats:

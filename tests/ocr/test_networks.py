@@ -9,7 +9,7 @@ from churro_ds.ocr import network, quantisation, recognisers, recognition
 from churro_ds.ocr.detection import Detector
 from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.quantisation import round_weights
-from churro_ds.ocr.recognition import PaddleRecogniser, StockRecogniser
+from churro_ds.ocr.recognition import PaddleRecogniser, StockRecogniser, load_stock
 
 CUDA = "CUDAExecutionProvider"
 
@@ -46,6 +46,12 @@ def test_the_quantised_network_gives_nearly_the_makers_probabilities(stock, make
     exact = makers.find_probabilities(line)[:, [label_of[letter] for letter in stock.alphabet[: found.shape[1]]]]
     assert found.shape[1] < len(stock.alphabet) / 4
     assert np.median(np.abs(np.log(found / exact))[exact > 1e-5]) < 0.2
+
+
+def test_a_graph_that_cannot_be_made_faster_runs_as_it_is(ocr_models, monkeypatch):
+    assert type(load_stock(ocr_models / "rec")) is StockRecogniser
+    monkeypatch.setattr(recognition, "load_split_network", lambda *_: next(iter(())))
+    assert load_stock(ocr_models / "rec").read_quickly([draw_line("London")])[0].text == "London"
 
 
 def test_a_quick_reading_takes_a_small_image_and_keeps_letters_and_spaces(stock, monkeypatch):

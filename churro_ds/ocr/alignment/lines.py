@@ -39,6 +39,7 @@ _LIKELY_ENOUGH, _MOST_IN_DOUBT = 0.8, 0.2  # a line's confidence, and the share 
 _OPEN = (0.5, 0.95)  # the confidences that a poor reading can still move past the one that places a line
 _WEAK_ACCURACY = (0.6, 0.75)  # of PP-OCRv6 on old hands
 _LIKELY = 15  # the most that a candidate's score lies below the best, if its ends are to be checked
+_LARGEST = 3  # times the usual, for the letters of a title
 _FULL = 0.62  # of the usual length
 _TRIAL_LINES, _TRIAL_LETTERS = 2, 12
 _READ_SHARE = 0.12  # of a page's writing is read at most, where shapes can do the rest. Reading is the costly part
@@ -206,16 +207,17 @@ class LineAligner:
         is_mostly_placed = self._has_shapes_matched and np.mean(confidences < _LIKELY_ENOUGH) <= _MOST_IN_DOUBT
         if is_weak and is_mostly_placed and self.accuracy is None:
             is_open = (confidences > _OPEN[0]) & (confidences < _OPEN[1])
-            self._read_segments(self._cheapest(shares[is_open] > 0.02, share=0), read)
+            self._read_segments(self._cheapest([shares[is_open] > 0.02], share=0), read)
             if readings := list(self._read_candidates().values()):
                 long = [text for text in self._texts if len(text) >= _TRIAL_LETTERS]
                 self.accuracy = float(np.clip(compare_readings(long, readings).max(initial=0), *_WEAK_ACCURACY))
             return
         is_lost, is_free = self._solution[0].sum(axis=1) < 0.5, shares.sum(axis=0) < 0.5
-        is_possible = (shares > 0.01) | (is_lost[:, None] & is_free)
+        is_too_long = self._lengths.widths * self.scale * _LARGEST < [each.length for each in self._layout.segments]
+        is_possible = (shares > 0.01) | (is_lost[:, None] & is_free & ~is_too_long)
         # A running title's shape does not show whether the folio number beside it was detected.
         is_short = np.array([len(words) > 1 and sum(map(len, words)) < 20 for words in self._words])
-        doubted = self._cheapest(is_possible[is_short | (confidences < _SURE)], _READ_SHARE)
+        doubted = self._cheapest([is_possible[confidences < _SURE], is_possible[is_short]], _READ_SHARE)
         wanted = doubted if self._has_shapes_matched else range(len(self._layout.segments))
         if self.accuracy is None and wanted:
             self.try_recogniser(read)
@@ -229,11 +231,11 @@ class LineAligner:
             ):
                 self.accuracy = 0
 
-    def _cheapest(self, doubts: Mask, share: float) -> list[int]:
-        """The segments of as many doubts as fit into a share of the writing, or into 80 letters."""
+    def _cheapest(self, doubts: Sequence[Mask], share: float) -> list[int]:
+        """The segments of as many doubts as fit into a share of the writing, or into 80 letters, kind by kind."""
         lengths = np.array([each.length for each in self._layout.segments])
         wanted = np.zeros(len(lengths), np.bool_)
-        for segments in doubts[np.argsort(doubts @ lengths, kind="stable")]:
+        for segments in (each for kind in doubts for each in kind[np.argsort(kind @ lengths, kind="stable")]):
             if (wanted | segments) @ lengths <= max(share * self._layout.length, 80 * self.scale):
                 wanted |= segments
         return [int(each) for each in np.flatnonzero(wanted)]

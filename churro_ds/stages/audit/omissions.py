@@ -211,12 +211,13 @@ def _keep_words(rows: list[DetectedRow], outlines: Centrelines, sample: SpotChec
 
 
 def _is_beside_its_outline(row: DetectedRow, outlines: Centrelines, sample: SpotCheck) -> bool:
-    """A carelessly drawn outline misses its line or stops short, and the words are transcribed all the same."""
+    """A carelessly drawn outline misses its line or stops short, or the line has none, yet it is transcribed."""
     near = outlines.tree.query_ball_point(
         row.centrelines.xy[[0, len(row.centrelines) // 2, -1]], 1.5 * outlines.line_height
     )
     snippet = sample.read_aside(row.centrelines)
     lines = {int(outlines.line[index]) for found in near for index in found}
+    lines |= set(range(len(sample.text.lines))) - set(outlines.line.tolist())
     return any(sample.text.score(snippet, line) >= SURE for line in lines)
 
 

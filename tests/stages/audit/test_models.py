@@ -9,7 +9,7 @@ from huggingface_hub import constants
 from churro_ds.common.errors import ChurroError
 from churro_ds.ocr.detection import Detector, load_detector
 from churro_ds.ocr.files import DamagedModelError, ModelsUnavailableError, locate_models
-from churro_ds.ocr.recognition import StockRecogniser, crop_line
+from churro_ds.ocr.recognition import crop_line, load_stock
 from support.drawn_pages import draw_page
 
 
@@ -17,7 +17,7 @@ def test_lines_are_found_and_read_across_the_bands_of_a_large_picture(ocr_models
     page, picture = draw_page("models", lines=19)
     lines = sorted(load_detector(ocr_models / "det").detect(picture), key=lambda line: line.quad[1])
     assert len(lines) == 19
-    recogniser = StockRecogniser(ocr_models / "rec")
+    recogniser = load_stock(ocr_models / "rec")
     [reading] = recogniser.read([crop_line(picture, lines[-1].quad)])
     assert reading.text == page.text.split("\n")[-1]
 
@@ -30,9 +30,9 @@ def _zero_the_middle(data):
     ("load", "name", "damage"),
     [
         (Detector, "det/inference.onnx", lambda data: data[:5_000_000]),
-        (StockRecogniser, "rec/inference.onnx", _zero_the_middle),
-        (StockRecogniser, "rec/inference.yml", lambda data: data[:3000]),
-        (StockRecogniser, "rec/inference.yml", lambda data: b""),
+        (load_stock, "rec/inference.onnx", _zero_the_middle),
+        (load_stock, "rec/inference.yml", lambda data: data[:3000]),
+        (load_stock, "rec/inference.yml", lambda data: b""),
     ],
 )
 def test_a_damaged_file_is_refused(ocr_models, tmp_path, load, name, damage):
