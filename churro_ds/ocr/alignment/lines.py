@@ -39,7 +39,6 @@ _LIKELY_ENOUGH, _MOST_IN_DOUBT = 0.8, 0.2  # a line's confidence, and the share 
 _OPEN = (0.5, 0.95)  # the confidences that a poor reading can still move past the one that places a line
 _WEAK_ACCURACY = (0.6, 0.75)  # of PP-OCRv6 on old hands
 _LIKELY = 15  # the most that a candidate's score lies below the best, if its ends are to be checked
-_LARGEST = 3  # times the usual, for the letters of a title
 _FULL = 0.62  # of the usual length
 _TRIAL_LINES, _TRIAL_LETTERS = 2, 12
 _READ_SHARE = 0.12  # of a page's writing is read at most, where shapes can do the rest. Reading is the costly part
@@ -146,7 +145,7 @@ class LineAligner:
                 self._texts, list(readings.values()), self.accuracy
             )
             # A title in spaced capitals has a length that says nothing, and its reading settles it.
-            is_long = np.array([[len(text) >= 8] for text in self._texts])
+            is_long = np.array([[len(text) >= 5] for text in self._texts])
             numbers, similarities = list(readings), compare_readings(self._texts, list(readings.values()))
             exact[:, numbers] -= (is_long & (similarities > 0.92)) * np.minimum(self._by_length[:, numbers], 0)
             inexact[:, numbers] += by_words - (0.4 * by_words).clip(0, 1)
@@ -212,9 +211,7 @@ class LineAligner:
                 long = [text for text in self._texts if len(text) >= _TRIAL_LETTERS]
                 self.accuracy = float(np.clip(compare_readings(long, readings).max(initial=0), *_WEAK_ACCURACY))
             return
-        is_lost, is_free = self._solution[0].sum(axis=1) < 0.5, shares.sum(axis=0) < 0.5
-        is_too_long = self._lengths.widths * self.scale * _LARGEST < [each.length for each in self._layout.segments]
-        is_possible = (shares > 0.01) | (is_lost[:, None] & is_free & ~is_too_long)
+        is_possible = shares > 0.03 * shares.max(axis=1, keepdims=True)
         # A running title's shape does not show whether the folio number beside it was detected.
         is_short = np.array([len(words) > 1 and sum(map(len, words)) < 20 for words in self._words])
         doubted = self._cheapest([is_possible[confidences < _SURE], is_possible[is_short]], _READ_SHARE)
