@@ -130,7 +130,9 @@ def test_right_to_left_and_vertical_scripts_are_learnt_from_synthetic_lines_and_
     Path("words.txt").write_text("שלם\nאשם", encoding="utf-8")
     models = "--ocr-models", ocr_models, "--workers", 1
     synthetic = "--synthetic", 400, "--fonts", "fonts", "--lexicon", "words.txt", "--lexicon-licence", "CC-BY-4.0"
-    tiny = "--network", TINY_NETWORK, "--epochs", 4, "--batch", 2, "--rate", 0.006
+    # With no recurrent layer, a network learns separate letters in far fewer steps.
+    network = "[1,24,0,1 Cr5,5,16,2,2 Gn4 Cr3,3,32 Mp2,2 Gn4 S1(1x0)1,3 Cr1,5,64]"
+    tiny = "--network", network, "--epochs", 3, "--batch", 1, "--rate", 0.003
     result = run("train", "lines", "--kraken-python", KRAKEN_PYTHON, *synthetic, "--rounds", 1, *tiny, *models)
     assert "Round 1: training" in result.stderr
     card = Path("churro-ds-model/README.md").read_text(encoding="utf-8")
