@@ -129,6 +129,14 @@ def test_a_paragraph_is_cut_where_the_scan_breaks_it(align):
     assert_placed(page.lines(), boxes)
 
 
+def test_two_lines_that_were_joined_at_a_hyphen_are_cut_in_a_text_that_keeps_the_others(align):
+    shown = [*LINES[:3], LINES[3] + " bridge-", "keeper " + LINES[4], *LINES[5:]]
+    scan, boxes = typeset((shown, CORNER))
+    page = align("\n".join(shown).replace("-\n", "").split("\n"), scan)
+    assert [line.text for line in page.lines()] == [line.replace("-", "") for line in shown]
+    assert_placed(page.lines(), boxes)
+
+
 def test_a_paragraph_over_two_columns_is_cut(align):
     left, right = (make_lines(side, 10, 28) for side in "lr")
     scan, boxes = typeset((left, (40, 100)), (right, (470, 100)))
@@ -186,6 +194,12 @@ def test_a_speck_after_a_line_does_not_take_a_letter_of_the_next():
         "not write *). ",
         "The end",
     ]
+
+
+def test_a_hyphen_after_two_letters_keeps_a_misread_third_on_the_next_line():
+    text = IndexedText("and so I deſire that you write")
+    spans = locate_readings(["and so I de-", "fire that you write"], text)
+    assert text.text[text.offset(spans[1].start) :] == "ſire that you write"
 
 
 @given(st.permutations(range(6)), st.integers(0, 5))

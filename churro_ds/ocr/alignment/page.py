@@ -14,7 +14,7 @@ from churro_ds.ocr.alignment.layout import Candidate, Layout
 from churro_ds.ocr.alignment.lines import SCALES, LineAligner, Placement, usual
 from churro_ds.ocr.alignment.profiles import LetterModel, is_mostly, is_right_to_left, letter_model
 from churro_ds.ocr.alignment.reflow import find_breaks
-from churro_ds.ocr.centrelines import Centrelines, Reals, Size, rotate_points, rotated_size
+from churro_ds.ocr.centrelines import Centrelines, Mask, Reals, Size, rotate_points, rotated_size
 from churro_ds.ocr.scan_reader import Detection, ScanReader, is_han
 from churro_ds.similarity.shingles import fold
 
@@ -26,8 +26,9 @@ _MOST_PAIRS = 6_000_000  # of lines and candidates
 _MOST_ACROSS = 0.1  # of the writing on a scan that lies on its side: a credit line or a shelf mark
 _BEST_HEIGHT = 15  # of a line, in the detector's pixels
 _PARAGRAPH = 1.5  # times the longest line of the scan
+_JOINED = 1.15  # times the usual line of the scan: a full line and a word of the next
 _TESTABLE_LINES, _TESTABLE_LETTERS = 5, 12
-_UNPROVEN = 0.85  # the most confidence on a page whose text fits the scan, but is not shown to be its own
+UNPROVEN = 0.85  # the most confidence on a page whose text fits the scan, but is not shown to be its own
 _PLAIN_EVIDENCE = 2.5  # for each line. With less, the scan is also tried upside down
 
 _VERTICAL = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Mongolian}]")
@@ -98,7 +99,10 @@ def _align_on(page: Page, reader: ScanReader, detection: Detection) -> Page:
         return replace(page, alignment=Alignment())
     best = max(attempts, key=lambda each: (each.aligner.is_match, each.aligner.is_read, each.aligner.evidence))
     if best.aligner.is_match and aligner.can_read:
-        best.aligner.settle(best.view.read, is_weak=reader.is_stock and not aligner.is_print)
+        is_weak = reader.is_stock and not aligner.is_print
+        best.aligner.settle(best.view.read, is_weak=is_weak)
+        if best.aligner.is_match and not (is_weak or best.is_reflowed):
+            best = aligner.cut_joined_lines(best)
     if not best.aligner.is_match:
         return _without_a_match(page, attempts[0], best, is_vertical)
     rotation = (best.view.rotation - 90 * is_vertical) % 360
@@ -117,8 +121,12 @@ def _without_a_match(page: Page, first: _Attempt, best: _Attempt, is_vertical: b
     page = replace(page, alignment=alignment)
     is_upright = first.view.rotation == 90 * is_vertical and best.aligner.evidence < upright.evidence + 5
     if is_testable and is_upright and upright.is_line_for_line and page.document_type != "print":
-        return _with_polygons(page, first, is_vertical, _UNPROVEN)
+        return _with_polygons(page, first, is_vertical, UNPROVEN)
     return page
+
+
+def _placed(attempt: _Attempt) -> Mask:
+    return np.array([each.confidence >= LEAST_CONFIDENCE for each in attempt.aligner.placements()])
 
 
 def _is_plain(aligner: LineAligner) -> bool:
@@ -152,7 +160,7 @@ class _PageAligner:
         """As the text stands if it has the scan's lines, and otherwise with the breaks that reading finds."""
         has_paragraphs = self._has_paragraphs(view.layout)
         if self.can_read and has_paragraphs:
-            return self._reflow(view)
+            return self._reflow(view, np.ones(len(self.texts), np.bool_))
         attempts = self._align(view, [[text] for text in self.texts])
         for attempt in attempts:
             attempt.is_reflowed = has_paragraphs
@@ -160,8 +168,21 @@ class _PageAligner:
                 attempt.aligner.try_recogniser(view.read)
         return attempts
 
+    def cut_joined_lines(self, attempt: _Attempt) -> _Attempt:
+        """A text that mostly keeps the scan's lines may still join some, as where it mends a hyphenated word."""
+        layout, placed = attempt.view.layout, _placed(attempt)
+        is_long = self._widths() * attempt.aligner.scale > _JOINED * usual(layout.lengths[layout.lines])
+        is_joined = is_long & ~placed
+        for cut in self._reflow(attempt.view, is_joined) if is_joined.any() else ():
+            if cut.aligner.is_read and _placed(cut).sum() > placed.sum():
+                return cut
+        return attempt
+
+    def _widths(self) -> Reals:
+        return np.array([self.letters.spell_out(text)[:, 0].sum() for text in self.texts])
+
     def _has_paragraphs(self, layout: Layout) -> bool:
-        widths = np.array([self.letters.spell_out(text)[:, 0].sum() for text in self.texts])
+        widths = self._widths()
         scale = min(layout.length / widths.sum(), 0.55 * layout.line_height)
         lengths = layout.lengths[layout.lines]
         is_paragraph = widths * scale > _PARAGRAPH * min(lengths.max(), 2 * usual(lengths))
@@ -173,12 +194,13 @@ class _PageAligner:
             return []
         return [_Attempt(view, pieces, LineAligner(texts, view.layout, self.letters, is_print=self.is_print))]
 
-    def _reflow(self, view: _View) -> list[_Attempt]:
+    def _reflow(self, view: _View, may_cut: Mask) -> list[_Attempt]:
         readings, whole = view.read(view.layout.segments), "\n".join(self.texts)
         breaks = find_breaks(whole, view.layout, readings, self.letters.is_rtl)
         pieces = []
-        for start, text in zip(accumulate((len(text) + 1 for text in self.texts), initial=0), self.texts, strict=False):
-            inner = (each - start for each in breaks if start < each < start + len(text))
+        starts = accumulate((len(text) + 1 for text in self.texts), initial=0)
+        for start, text, is_cut in zip(starts, self.texts, may_cut, strict=False):
+            inner = (each - start for each in breaks if is_cut and start < each < start + len(text))
             pieces.append([text[one:other] for one, other in pairwise([0, *inner, len(text)])])
         attempts = self._align(view, pieces)
         for attempt in attempts:

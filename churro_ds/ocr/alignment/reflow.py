@@ -96,8 +96,8 @@ def locate_readings(readings: Sequence[str], text: IndexedText) -> list[Span | N
             np.maximum(cells[1:], diagonal, out=cells[1:])
             cells = np.maximum.accumulate(cells - ramp) + ramp
         starts, costs = cells & ((1 << _BITS) - 1), text.costs
-        if _HYPHEN.search(reading):
-            costs = np.where(costs == 0, _AFTER_HYPHEN, costs - _WITHIN_WORD)
+        if _HYPHEN.search(reading):  # printers do break off two letters, as in "de-"
+            costs = np.where(costs == 0, _AFTER_HYPHEN, np.minimum(costs - _WITHIN_WORD - _NEAR_EDGE, 0))
         matched = np.where(starts < positions, (cells >> _BITS) + costs, _NEVER)
         skipped = best + _SKIP * len(letters)
         best = np.maximum(matched, skipped)
