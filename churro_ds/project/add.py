@@ -183,7 +183,7 @@ def _read_contents(entry: Entry) -> _Contents:
         faults = "".join(f" {counted(count, 'file')} gave `{reason}`." for reason, count in census.dropped.items())
         raise ChurroError(
             f"No page was found in {entry.upstream[0].url}, so it was not added.{faults} "
-            "A page is PAGE, ALTO, TEI or hOCR, a row of a manifest, or a text file named like its scan."
+            "A page is PAGE, ALTO, TEI or hOCR, a row of a manifest, or a text file beside its scans."
         )
     return _Contents(entry, census, formats, [page for *_, page in sample], described[0], signs, fields)
 
@@ -193,6 +193,8 @@ def _count(contents: _Contents, draft: Draft) -> None:
     formats = ", ".join(f"{name} ({count:,})" for name, count in contents.formats.most_common())
     draft.found += [f"{counted(census.pages, 'page')} in {counted(census.documents, 'document')}, as {formats}"]
     draft.found += [counted(census.scans, "scan")]
+    if census.texts_to_cut:
+        draft.found.append(f"{counted(census.texts_to_cut, 'text')} for many scans, which the build cuts into pages")
     losses = {"missing-image": census.missing_images, "empty-page": census.without_text, **census.dropped}
     if listed := ", ".join(f"{count:,} {reason}" for reason, count in losses.items() if count):
         draft.found.append(f"to be left out: {listed}")

@@ -20,6 +20,7 @@ from churro_ds.sources.metadata.folder import Metadata, read_metadata
 from churro_ds.sources.pairing.claims import claim_of, pair_images
 from churro_ds.sources.reading.discovery import find_documents, read_document
 from churro_ds.sources.reading.inheritance import describe
+from churro_ds.sources.reading.runs import find_runs, read_whole_text
 
 _ONE_PAGE_A_FILE = ("auto", "page", "alto", "hocr", "text")
 _SAMPLE_SIZES = (1, 30)
@@ -32,6 +33,7 @@ class Census(Struct, frozen=True):
     without_text: int
     missing_images: int  # neither a file nor an address
     dropped: dict[str, int]  # by reason
+    texts_to_cut: int = 0  # each is one text for many scans, and counts as a page for each of them
 
 
 def take_census(
@@ -47,7 +49,12 @@ def take_census(
         tree = acquire(entry, Path(scratch), mirror, True).tree
         note(metadata := read_metadata(entry, tree.files))
         entry = metadata.complete(entry)
-        for document in find_documents(entry, tree.files):
+        found = find_documents(entry, tree.files)
+        runs = {run.file: len(run.scans) for run in find_runs(entry, tree.files, found)}
+        for text in filter(None, (read_whole_text(entry, file) for file in runs)):
+            visit(text)
+            documents.add(text.source_path)
+        for document in (each for each in found if each.file not in runs):
             for page in read_document(entry, document):
                 if isinstance(page, Drop):
                     drops.append(page)
@@ -60,12 +67,13 @@ def take_census(
         scans = pair_images(entry, claims, tree.files)
     unpaired = Counter(scan.reason for scan in scans.values() if isinstance(scan, Drop))
     return Census(
-        pages=len(claims) + len(drops) - unpaired["twin-export"],
+        pages=len(claims) + len(drops) + sum(runs.values()) - unpaired["twin-export"],
         documents=len(documents),
         scans=sum(file.is_image for file in tree.files),
         without_text=sum(not claim.characters for claim in claims),
         missing_images=sum(scan is None and path not in addressed for path, scan in scans.items()),
         dropped=dict(sorted((unpaired + Counter(drop.reason for drop in (*tree.drops, *drops))).items())),
+        texts_to_cut=len(runs),
     )
 
 

@@ -41,6 +41,16 @@ def test_it_drafts_says_what_it_found_and_updates():
     assert sources() == [{"path": "./letters", **own}, "nubis-ocr"]
 
 
+def test_a_book_with_one_text_for_all_its_scans_is_added():
+    for file in Path("letters").glob("*.xml"):
+        file.unlink()
+    Path("letters/edition.txt").write_text("\n".join(FRENCH * 3), encoding="utf-8-sig", newline="\r\n")
+    said = churro("add", "letters")
+    assert "3 pages in 1 document" in said
+    assert "1 text for many scans" in said
+    assert sources() == [{"path": "./letters", "language": "fra", "script": "Latn"}]
+
+
 NEW = "- path: ./letters\n  language: fra\n  script: Latn\n"
 INDENTED = "  - path: ./letters\n    language: fra\n    script: Latn\n"
 REST = "\n# Short notes count too.\nmin_tokens: 5   # was 30\nout: 'ds'\n"
