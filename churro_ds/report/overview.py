@@ -72,11 +72,13 @@ def _credited(manifest: Manifest) -> list[tuple[CorpusStatus, list[str]]]:
             held = CorpusStatus(name=credit.dataset_id, state="built", version=corpus.version, pages=pages)
             held = replace(held, title=credit.title, citation=credit.citation, links=tuple(credit.links.split()))
             held = replace(held, checked=each.checked, placed_lines=each.placed_lines)
-            # A drop records only its source, so the share of sound pages cannot be told apart by corpus.
-            held = replace(held, audited_pages=corpus.audited_pages, sound_pages=corpus.sound_pages)
+            if pages == corpus.pages:  # a drop records only its source, so several corpora in one have no share
+                held = replace(held, audited_pages=corpus.audited_pages, sound_pages=corpus.sound_pages)
             rows.append((held, sorted(each.licences, key=burden_of)))
         if own.total() or corpus.citation:
             rest = replace(corpus, pages=own.total(), checked=dict(checked), placed_lines=placed)
+            if rest.pages != corpus.pages:
+                rest = replace(rest, audited_pages=0, sound_pages=0)
             rows.append((rest, sorted(sorted(+own), key=burden_of)))
     return rows
 

@@ -110,7 +110,7 @@ def render_report(report: ReportInput) -> str:
         flags=_group_by_value(_flagged(report, pages), "flag"),
         gates=_group_gates(report.manifest),
         drops_by_corpus=count_by(dropped, "dataset_id", "reason"),
-        dropped_files=_dropped_files(dropped),
+        dropped_files=_first_files(dropped, "reason"),
         lapsed=report.lapsed,
         page_id=page_id,
         languages_by_corpus=count_by(pages, "dataset_id", "main_language"),
@@ -118,6 +118,7 @@ def render_report(report: ReportInput) -> str:
         checks_by_corpus=count_by(pages, "dataset_id", "checked"),
         scripts_by_corpus=count_by(pages, "dataset_id", "main_script"),
         types_by_corpus=count_by(pages, "dataset_id", "document_type"),
+        unchecked_files=_first_files(pages.filter(checked="nothing").sort("source_path"), "checked"),
         checks=Counter(pages["checked"]),
         audit_drop_count=len(report.audit_drops),
         finding_count=len(report.with_findings),
@@ -189,12 +190,12 @@ def _group_by_value(rows: pl.DataFrame, column: str) -> list[Occurrence]:
     return sorted(occurrences, key=lambda occurrence: (-sum(occurrence.pages.values()), occurrence.name))
 
 
-def _dropped_files(dropped: pl.DataFrame) -> dict[str, dict[str, list[str]]]:
-    """The first few, by corpus and reason."""
-    heads = dropped.group_by("dataset_id", "reason").agg(pl.col("source_path").head(_MOST_FILES))
+def _first_files(rows: pl.DataFrame, key: str) -> dict[str, dict[str, list[str]]]:
+    """By corpus, and by the value of `key`."""
+    heads = rows.group_by("dataset_id", key).agg(pl.col("source_path").head(_MOST_FILES))
     files: dict[str, dict[str, list[str]]] = {}
-    for corpus, reason, paths in heads.rows():
-        files.setdefault(corpus, {})[reason] = paths
+    for corpus, value, paths in heads.rows():
+        files.setdefault(corpus, {})[value] = paths
     return files
 
 

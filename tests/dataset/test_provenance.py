@@ -168,7 +168,7 @@ def test_the_card_says_what_was_checked_of_a_corpus_that_came_in_a_dataset(audit
     build("one", "deeds")
     build("two", "one")
     card = Path("two/README.md").read_text(encoding="utf-8")
-    assert "| words: 1 | 100% of 1 |" in next(line for line in card.splitlines() if line.startswith("| deeds |"))
+    assert "| layout: 1 | 100% of 1 |" in next(line for line in card.splitlines() if line.startswith("| deeds |"))
 
 
 def test_a_dataset_needs_no_advice_on_its_type():
@@ -185,3 +185,12 @@ def test_a_citable_dataset_of_mixed_licences_gives_each_page_its_own():
     Path("churro-ds.yaml").unlink()
     build("two", "one")
     assert sorted(row["licence"] for row in rows("two")) == ["CC-BY-4.0", "CC-BY-NC-4.0"]
+
+
+def test_the_card_gives_no_corpus_the_share_of_sound_pages_of_all_that_came_with_it(audit_on):
+    write_corpus(Path("deeds"), 1)
+    write_corpus(Path("wills"), 1)
+    build("one", "deeds", "wills")
+    build("two", "one")
+    card = Path("two/README.md").read_text(encoding="utf-8")
+    assert "| layout: 1 |  |" in next(line for line in card.splitlines() if line.startswith("| deeds |"))

@@ -1,6 +1,7 @@
 """Plain text through whole builds, with the defaults that users get."""
 
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -170,3 +171,33 @@ def test_the_summary_manifest_and_card_say_what_was_placed_and_compared():
     assert (corpus["aligned_pages"], corpus["placed_lines"], corpus["unplaced_lines"]) == (2, 28, 0)
     assert "Placed 28 lines on the scans of 2 pages" in said and "1 had words compared, 1 only their layout" in said
     assert "| words: 1, layout: 1 | 100% of 2 | 28 |" in Path("churro-ds/README.md").read_text()
+
+
+def test_a_page_with_another_text_is_still_flagged_in_a_build_from_the_export():
+    write("a", script="Grek")
+    write("b", script="Grek")
+    write("c", script="Grek", text_of="other")
+    build("book", "--offline")
+    churro("export", "page-xml", "--to", "pages")
+    assert sorted(map(findings, rows())) == [[], [], ["text-mismatch"]]
+    build("pages", "--offline", "--workspace", "second", "--out", "again")
+    assert sorted(map(findings, rows("again"))) == [[], [], ["text-mismatch"]]
+
+
+def test_polygons_that_were_never_shown_to_be_right_prove_nothing_in_a_later_build():
+    write("a", script="Grek")
+    build("book", "--offline")
+    churro("export", "page-xml", "--to", "pages")
+    [file] = Path("pages").glob("*.xml")
+    file.write_text(re.sub(r"confidence:[\d.]+", "confidence:0.85", file.read_text(encoding="utf-8")), encoding="utf-8")
+    build("pages", "--offline", "--workspace", "second", "--out", "again")
+    assert [row["checked"] for row in rows("again")] == ["nothing"]
+
+
+def test_the_report_names_the_files_that_were_flagged_or_not_checked():
+    write("a", lambda lines: lines[:-3])
+    write("b", script="Grek", text_of="other")
+    build("book", "--offline")
+    report = Path("churro-ds/report.html").read_text(encoding="utf-8")
+    assert 'data-label="book a.txt"' in report
+    assert "<b>book</b> 1: <code>b.txt</code>" in report

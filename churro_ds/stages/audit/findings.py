@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rapidfuzz.fuzz import ratio
 
 from churro_ds.curation.page import Coords, Finding, Line, Page, Region, has_same_shape, rectangle
-from churro_ds.ocr.alignment.page import align_page
+from churro_ds.ocr.alignment.page import UNPROVEN, align_page
 from churro_ds.ocr.centrelines import Reals, Size, as_points, rotate_points
 from churro_ds.ocr.scan_reader import ScanReader
 from churro_ds.stages.audit.corpus import Conclusion
@@ -83,8 +83,12 @@ def _judge(page: Page, reader: ScanReader) -> Verdict:
         turned = rotate_points(points * np.divide(units, reader.size), seen.turn, units)
         return rectangle(*turned.min(axis=0).clip(0).tolist(), *turned.max(axis=0).tolist())
 
+    # Our own dataset or export has the polygons that alignment found. That they fit the scan proves nothing new.
+    found = [round(line.confidence, 3) for line in page.lines() if line.confidence] if seen.fit else []
+    is_proven = max(found, default=0) > UNPROVEN
+    is_unproven = bool(found) and not (is_proven or seen.fault or seen.checked == "words")
     return Verdict(
-        checked=seen.checked,
+        checked="nothing" if is_unproven else seen.checked,
         coverage=round(float(seen.omission.coverage), 3) if seen.omission else None,
         findings=tuple(_findings(seen, place)),
         drop=_drop(page, seen),
@@ -92,7 +96,7 @@ def _judge(page: Page, reader: ScanReader) -> Verdict:
         placement=astuple(placement) if placement else None,
         has_false_outlines=has_false_outlines,
         blackletter=_score_typeface(page, seen, reader),
-        is_aligned=seen.is_aligned,
+        is_aligned=seen.is_aligned or (is_proven and not seen.fault),
         is_reading_spared=seen.is_reading_spared,
         mismatch="" if seen.is_aligned else _MISMATCHES.get(seen.fault, ""),
     )
