@@ -190,7 +190,10 @@ class Dataset:
             raise ChurroError(f"No {selection.split} page of {self.location} has lines with outlines.")
         if not has_pages:
             present = [split for split in SPLITS if self._shards_of((split,))]
-            raise ChurroError(f"{self.location} has no {selection.split} pages. Its splits: {', '.join(present)}.")
+            raise ChurroError(
+                f"{self.location} has no {selection.split} pages. Its splits: {', '.join(present)}. "
+                "Choose one with --split, or build with fewer --dev-pages and --test-pages."
+            )
         if not has_chosen:
             raise ChurroError(f"In the {selection.split} split of {self.location}: {where.explain_empty(rejections)}")
         if unjudged := sum(count for each, count in rejections.items() if each.reason == NO_VALUE):

@@ -18,6 +18,7 @@ from rapidfuzz.fuzz import ratio
 from churro_ds.common.workspace import Workspace
 from churro_ds.curation.decisions import Proposal, save_proposals
 from churro_ds.curation.errors import PageError
+from churro_ds.curation.language.names import script_name
 from churro_ds.curation.page import Page
 from churro_ds.dataset.reader import Example, LoadedExample, with_images
 from churro_ds.engines.engine import WORKER_DIED
@@ -98,7 +99,9 @@ def _try(compare: _Compare[T], detector: Path, job: _Job) -> list[T] | str:
     """What the comparison found, or why the page was not read."""
     loaded, model = job
     if not model:
-        return f"No recogniser here reads {loaded.example.script} {loaded.example.document_type}."
+        return (
+            f"No recogniser here reads {loaded.example.document_type} in {script_name(loaded.example.script)} script."
+        )
     try:
         lines = cut_lines(loaded, detector)
         return compare(lines, loaded, model) if lines else "No line has a polygon."

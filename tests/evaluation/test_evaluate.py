@@ -173,7 +173,7 @@ class TestTwoEngines:
             ((), "Run `churro-ds transcribe` first"),
             (("none.jsonl",), "no readings at none.jsonl"),
             (("one.jsonl", "--dataset", "nowhere"), "no dataset at nowhere"),
-            (("one.jsonl", "--split", "dev"), "Its splits: train, test"),
+            (("one.jsonl", "--split", "dev"), "Its splits: train, test. Choose one with --split"),
             (("one.jsonl", "--split", "train"), "Check --dataset and --split"),
             (("one.jsonl", "--language", "lat"), "No page has language=lat"),
         ],

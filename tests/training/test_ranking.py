@@ -113,7 +113,7 @@ def test_rank_reads_a_source_with_its_own_recogniser(audit_on, ocr_models):
 def test_rank_says_which_pages_it_has_no_recogniser_for(ocr_models):
     write_dataset(train=[page("a", script="Newa")])
     said = run("rank", "--ocr-models", ocr_models, "--workers", 1).stderr
-    assert "1 of 1 page was not read. No recogniser here reads Newa print." in said
+    assert "1 of 1 page was not read. No recogniser here reads print in Newa script." in said
 
 
 def test_a_repeated_word_does_not_make_its_neighbours_seem_missing():
