@@ -75,7 +75,7 @@ def test_scans_that_all_fail_are_an_error_and_not_the_end_of_the_rounds():
 
 
 def test_a_later_round_cuts_the_same_lines_without_the_detector(ocr_models):
-    write_dataset(train=[page("a")])
+    write_dataset(train=[page("a", "The ferryman carried the merchant over")])
     [loaded] = with_images(list(Dataset(Path("churro-ds")).examples("train")), with_lines=True)
     first = cut_lines(loaded, locate_models(ocr_models, offline=True).detector, Path("cache"))
     assert any(line.detected for line in first)
