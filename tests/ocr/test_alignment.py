@@ -102,6 +102,16 @@ def test_two_close_columns_and_a_note_are_kept_apart_in_any_order(align):
     assert_placed(align([*note, *left, *right], scan).lines(), boxes)
 
 
+def test_another_page_with_the_same_column_and_notes_is_no_match(align):
+    def write(seed):
+        return make_lines(seed, 20, 38, "Cyrl"), [line[:8] for line in make_lines(f"{seed} notes", 16, 40, "Cyrl")]
+
+    column, notes = write("one")
+    scan, _ = typeset((column, (260, 60)), (notes, (40, 100)))
+    assert align([*column, *notes], scan).alignment.is_match
+    assert not align([line for part in write("other") for line in part], scan).alignment.is_match
+
+
 def test_a_line_with_a_wide_gap_is_one_line(align):
     scan, boxes = typeset((LINES[:9], CORNER), (["chapter eleven"], (90, 50)), (["page 214"], (620, 50)))
     page = align(["chapter eleven page 214", *LINES[:9]], scan)

@@ -30,10 +30,12 @@ LEAST_ACCURACY = 0.52  # of a recogniser that reads: the similarity of its readi
 _PROOF_ACCURACY = 0.62  # which the likeliest line of another page's text does not reach
 _SEPARATIONS = (1.0, 2.0, 3.5)  # a hard hand, an easy one, and print
 _SPREAD = {True: 0.05, False: 0.08}  # of lengths, in print and in handwriting
+_OTHER_PAGE = {True: 0.6, False: 0.25}  # the evidence for each line that another page's text may reach, likewise
 _COVERING = 2.5  # the log of the odds that a whole line of writing is transcribed
 _INEXACT = 0.03  # of candidates hold a line with a word too many or too few
 _MOST_OF_A_LINE = 6  # of the evidence, since the next page has the same running title
 _LEAST_READ = 0.3  # of the letters, for the same reason, where only reading shows a match
+_RUN = 7  # lines
 _SURE = 0.9
 _LIKELY_ENOUGH, _MOST_IN_DOUBT = 0.8, 0.2  # a line's confidence, and the share of lines that may have less
 _OPEN = (0.5, 0.95)  # the confidences that a poor reading can still move past the one that places a line
@@ -57,6 +59,7 @@ def usual(lengths: Reals) -> float:
 class LineAligner:
     def __init__(self, texts: Sequence[str], layout: Layout, letters: LetterModel, *, is_print: bool) -> None:
         self._texts, self._layout, self._is_rtl = [fold(text) for text in texts], layout, letters.is_rtl
+        self._is_print = is_print
         self._words = [[word for word in map(fold, text.split()) if word] for text in texts]
         shapes = [letters.spell_out(text) for text in texts]
         widths = np.array([each[:, 0].sum() for each in shapes])
@@ -69,8 +72,9 @@ class LineAligner:
         self._fit_scale(widths)
         self._by_length = self._lengths.score(self.scale, _SPREAD[is_print])
 
-        # The control is the same text with its lines in another order, and the halves of each exchanged.
-        order = np.random.default_rng(0).permutation(len(texts))
+        # The control is the same text with the halves of each line exchanged, and each run of lines reversed. It keeps
+        # what the next page has too, such as a column of long lines and then one of short notes.
+        order = np.lexsort((-np.arange(len(texts)), np.arange(len(texts)) // _RUN))
         control = standardise(correlate(np.roll(expected, expected.shape[2] // 2, axis=2), observed))
         self.line_count = min(len(texts), len(layout.lines))
         chance = max(self._log_likelihood(control, order), (len(texts) - self.line_count) * np.log(UNPLACED))
@@ -93,8 +97,7 @@ class LineAligner:
 
     @property
     def _has_shapes_matched(self) -> bool:
-        """Other pages' texts reach up to about this evidence on the development pages."""
-        return not self._is_fitted and self.evidence > 8 + 0.25 * self.line_count
+        return not self._is_fitted and self.evidence > 8 + _OTHER_PAGE[self._is_print] * self.line_count
 
     @property
     def is_undecided(self) -> bool:
