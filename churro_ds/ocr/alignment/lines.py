@@ -101,7 +101,7 @@ class LineAligner:
 
     @property
     def is_undecided(self) -> bool:
-        return not self.is_match and self.evidence > 4 + 0.125 * self.line_count
+        return not (self.is_match or self._is_print) and self.evidence > 4 + 0.125 * self.line_count
 
     @property
     def is_line_for_line(self) -> bool:
