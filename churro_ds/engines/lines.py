@@ -6,7 +6,7 @@ Workers recognise the pages, and the main process applies the post-correction.
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import cycle, pairwise
+from itertools import compress, cycle, pairwise
 from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +47,7 @@ from churro_ds.ocr.recognisers import RecogniserModel, Recognisers, stock_model
 from churro_ds.ocr.recognition import EAST_ASIAN, crop_line
 from churro_ds.pipeline.pool import Died, Pool
 
-METHOD = 5
+METHOD = 6
 """Raise it with any change to detection, decoding or post-correction that can change a reading, to renew saved ones."""
 
 TUNING_PAGES = 30  # of each language and type
@@ -57,6 +57,7 @@ _LEAST_CONFIDENCE = 0.5
 _SHORT, _LEAST_CONFIDENCE_OF_SHORT = 3, 0.85
 _LONG = 4  # times its height
 _NEAR, _LINES_AT_GUTTER = 6, 3  # line heights above and below; lines on each side
+_AT_EDGE, _FEWEST_CUT_OFF = 0.01, 3  # of the image's width; lines
 _LETTERS = 0.84  # the share of its height that the letters of a quickly detected line fill
 _CORE = 0.7  # the share of a detected line's height that no neighbour's box reaches into
 
@@ -228,7 +229,7 @@ def _recognise_page(detector: Path, job: _Job, *, is_draft: bool) -> RecognisedP
         # A person corrects a draft, which is worth a reading at full size.
         is_quick = model.kind == "stock" and is_latin_print(loaded.example) and not is_draft
         found = load_detector(detector).detect_quickly(image) if is_quick else load_detector(detector).detect(image)
-        quads = split_at_gutters([line.quad for line in found], image)
+        quads = split_at_gutters(without_facing_page([line.quad for line in found], image.width), image)
         crops = [crop_line(image, _trim(quad, _LETTERS) if is_quick else quad) for quad in quads]
         readings = (recogniser.read_quickly if is_quick else recogniser.read)(
             crops, with_alternatives=with_alternatives
@@ -241,6 +242,21 @@ def _recognise_page(detector: Path, job: _Job, *, is_draft: bool) -> RecognisedP
     lines = [[word for fragment in row for word in fragment.words] for row in rows]
     polygons = [tuple((_outline(row) / image.size).ravel().tolist()) for row in rows]
     return RecognisedPage(lines, time.monotonic() - started, polygons=polygons)
+
+
+def without_facing_page(quads: list[Quad], width: int) -> list[Quad]:
+    """Its lines lie beside all the long ones, and the image's edge cuts most of them off, unlike notes in a margin."""
+    x = np.reshape(quads, (-1, 8))[:, ::2]
+    left, right = x.min(axis=1), x.max(axis=1)
+    is_long = right - left > 0.6 * (right - left).max(initial=0)
+    is_kept = np.ones(len(quads), np.bool_)
+    for is_beside, gap in (
+        (right < left[is_long].min(initial=width), left),
+        (left > right[is_long].max(initial=0), width - right),
+    ):
+        if (gap[is_beside] < _AT_EDGE * width).sum() >= max(_FEWEST_CUT_OFF, 0.6 * is_beside.sum()):
+            is_kept &= ~is_beside
+    return list(compress(quads, is_kept))
 
 
 def split_at_gutters(quads: list[Quad], image: Image.Image) -> list[Quad]:

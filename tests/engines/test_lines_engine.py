@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from churro_ds.curation.page import rectangle
-from churro_ds.engines.lines import Fragment, arrange_lines, is_text, split_at_gutters
+from churro_ds.engines.lines import Fragment, arrange_lines, is_text, split_at_gutters, without_facing_page
 from churro_ds.ocr.ctc import Word
 from churro_ds.ocr.recognisers import Recognisers
 from churro_ds.ocr.recognition import to_display_order, to_logical_order
@@ -105,6 +105,17 @@ def test_a_line_joined_across_a_gutter_is_cut_and_a_heading_is_not():
     assert kept == whole
     assert left + right == pytest.approx(rectangle(50, 180, 490, 216) + rectangle(490, 180, 930, 216))
     assert split_at_gutters([], image) == []
+
+
+def test_the_facing_pages_edge_is_not_read_but_notes_and_short_lines_are():
+    def column(left, right):
+        return [rectangle(left, top, right, top + 30) for top in range(100, 400, 50)]
+
+    page_itself = [*column(200, 800), *column(830, 960)]
+    assert without_facing_page([*column(0, 70), *page_itself], 1000) == page_itself
+    cropped_close = [*column(0, 1000), *column(0, 70)]
+    assert without_facing_page(cropped_close, 1000) == cropped_close
+    assert without_facing_page([], 1000) == []
 
 
 def test_a_page_in_two_scripts_gets_a_recogniser_with_both(ocr_models):
