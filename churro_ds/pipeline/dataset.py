@@ -150,7 +150,10 @@ class Collection:
         if stage.name not in self._surveys:
             self._surveys.clear()
             known = {"id": list(rows), "source_path": source_paths}
-            self._surveys[stage.name] = as_columns(survey_type(stage), self._read_surveys(stage), self._spill, known)
+            kind, values = survey_type(stage), self._read_surveys(stage)
+            is_ours = getattr(kind, "__module__", "").startswith("churro_ds.")  # a user's survey may give any value
+            view = as_columns(kind, values, self._spill, known) if is_ours else list(values).__getitem__
+            self._surveys[stage.name] = view
         view = self._surveys[stage.name]
         return {page: view(row) for page, row in rows.items() if with_dropped or page not in self.drops}
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 import churro_ds
 from churro_ds.common.errors import ChurroError
 from churro_ds.curation.errors import PageError
+from churro_ds.curation.stage import DatasetStage
 from support.builds import build, churro, dropped, manifest, prose, rows, write_corpus, write_page
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -225,3 +226,23 @@ def test_a_stages_own_version_is_not_the_releases(given, version):
     assert f"made-by-{version}" in rows()[0]["flags"]
     assert not Path("churro-ds/CITATION.cff").exists()
     assert "ersion 2" not in Path("churro-ds/README.md").read_text()
+
+
+def first_words(page) -> list[str]:
+    return page.text.split()[:1]
+
+
+def drop_sketches(dataset):
+    for page, words in dataset.surveys(BY_FIRST_WORDS).items():
+        if words == ["SKETCH"]:
+            dataset.drop(page, "sketch", "It is a sketch.")
+
+
+BY_FIRST_WORDS = DatasetStage(
+    name="no_sketches", description="No sketch.", after="deduplicated", survey=first_words, work=drop_sketches
+)
+
+
+def test_a_declared_dataset_stage_may_survey_any_value(letters):
+    churro_ds.build([letters], stages=[BY_FIRST_WORDS], workers=1)
+    assert [(row["source_path"], row["reason"]) for row in dropped()] == [("sketch.xml", "sketch")]
