@@ -147,6 +147,24 @@ def test_two_lines_that_were_joined_at_a_hyphen_are_cut_in_a_text_that_keeps_the
     assert_placed(page.lines(), boxes)
 
 
+def test_a_paragraphs_last_word_is_a_line_of_its_own(align):
+    lines = [*LINES[:4], "fecit", *LINES[4:9], "amen", *LINES[9:]]
+    scan, boxes = typeset((lines, CORNER))
+    assert_placed(align([" ".join(lines)], scan).lines(), boxes)
+
+
+def test_short_notes_are_cut_wherever_the_text_puts_them(align):
+    lines, notes = make_lines("body", 14, 32), ["Luc 2", "Mat 7", "Rom 5"]
+    scan, boxes = typeset((lines, (40, 100)), *(([note], (720, 500 - 160 * n)) for n, note in enumerate(notes)))
+    assert_placed(align([" ".join(lines + notes)], scan).lines(), boxes)
+
+
+def test_an_unread_initial_stays_with_its_verse():
+    text = IndexedText("the day is done A nd night has come O ur work is at an end")
+    spans = locate_readings(["the day is done", "nd night has come", "ur work is at an end"], text)
+    assert [text.text[text.offset(start)] for start, _ in spans] == ["t", "A", "O"]
+
+
 def test_a_paragraph_over_two_columns_is_cut(align):
     left, right = (make_lines(side, 10, 28) for side in "lr")
     scan, boxes = typeset((left, (40, 100)), (right, (470, 100)))

@@ -159,7 +159,7 @@ class BookText:
         text, offset = self._indexed.text, self._indexed.offset(place)
         if offset in (0, len(text)) or text[offset - 1].isspace():
             return True
-        return not self._indexed.costs[place] and bool(UNSPACED.search(text, offset - 1, offset + 2))
+        return bool(self._indexed.costs[place] >= 0 and UNSPACED.search(text, offset - 1, offset + 2))
 
     def is_initial(self, place: int) -> bool:
         """Whether the next word is one letter, and no small one."""

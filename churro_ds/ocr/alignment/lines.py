@@ -35,6 +35,7 @@ _COVERING = 2.5  # the log of the odds that a whole line of writing is transcrib
 _INEXACT = 0.03  # of candidates hold a line with a word too many or too few
 _MOST_OF_A_LINE = 6  # of the evidence, since the next page has the same running title
 _LEAST_READ = 0.3  # of the letters, for the same reason, where only reading shows a match
+_PLAIN_READING, _UNSURE_BREAKS = 0.8, 0.7  # a similarity, and the confidence that is left without it
 _RUN = 7  # lines
 _SURE = 0.9
 _LIKELY_ENOUGH, _MOST_IN_DOUBT = 0.8, 0.2  # a line's confidence, and the share of lines that may have less
@@ -247,5 +248,15 @@ class LineAligner:
         shared, whole = ((members[best] * lengths) @ members.T).toarray(), members @ lengths
         differing = whole + whole[best, None] - 2 * shared
         is_alike = (shared > 0) & (differing < np.maximum(1.2 * self.scale, 0.06 * whole[best, None]))
-        confidences = (exact * is_alike).sum(axis=1).clip(0, 1).tolist()
-        return [Placement(self._layout.candidates[n], each) for n, each in zip(best, confidences, strict=True)]
+        confidences = (exact * is_alike).sum(axis=1).clip(0, 1)
+        if self._is_cut:
+            confidences[self._has_unsure_breaks(best, confidences)] *= _UNSURE_BREAKS
+        return [Placement(self._layout.candidates[n], float(each)) for n, each in zip(best, confidences, strict=True)]
+
+    def _has_unsure_breaks(self, places: np.ndarray, confidences: Reals) -> Mask:
+        """A poor reading cuts a line rightly only if the lines on each side of it bear out the breaks."""
+        read, is_placed = self._read_candidates(), np.pad(confidences >= _LIKELY_ENOUGH, 1, constant_values=True)
+        is_short = np.array([len(text) < _TRIAL_LETTERS for text in self._texts])
+        is_borne_out = np.where(is_short, is_placed[:-2] & is_placed[2:], is_placed[:-2] | is_placed[2:])
+        similarities = np.diag(compare_readings(self._texts, [read[number] for number in places]))
+        return np.asarray(~is_borne_out & (similarities < _PLAIN_READING))

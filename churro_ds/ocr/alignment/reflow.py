@@ -1,11 +1,13 @@
 """Finding where the scan's lines break in a text that runs on, by aligning their readings with it letter by letter."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import regex
+from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import partial_ratio_alignment
 from scipy.ndimage import maximum_filter1d
 
 from churro_ds.ocr.alignment.layout import Candidate, Layout
@@ -17,6 +19,8 @@ _SKIP = -1  # for each letter of a line that is not in the text
 _JUMP = -44  # to another place in the text
 _WITHIN_WORD, _AFTER_HYPHEN = -13, -7  # for a break inside a word with no hyphen, and between words despite one
 _NEAR_EDGE = -7
+_BEFORE_CAPITAL = 2
+_LEAST_LIKE, _LEAST_LIKE_ANYWHERE = 35, 60  # percent, of a reading and its place in the text
 _BITS = 24  # a cell holds a score, and in its low bits where in the text its line began
 _NEVER = -(1 << 60)
 
@@ -64,6 +68,8 @@ class IndexedText:
         is_free = self.costs == 0
         for reach in (3, 5):
             self.costs[maximum_filter1d(is_free, reach) & ~is_free] += _NEAR_EDGE
+        # A verse begins with a capital, which often stands apart and is not read.
+        self.costs[:-1][is_free[:-1] & matches(r"\p{Lu}")[self._places]] = _BEFORE_CAPITAL
 
     def offset(self, letter: int) -> int:
         """Where a break before this letter falls in the text. An opening bracket goes with the word after it."""
@@ -89,7 +95,7 @@ def locate_readings(readings: Sequence[str], text: IndexedText) -> list[Span | N
         letters, origin = fold(reading), int(best.argmax())
         jumped = best[origin] + _JUMP + text.costs
         is_jump = jumped > best
-        cells = (np.maximum(best, jumped) << _BITS) + positions
+        cells = np.maximum.accumulate((np.maximum(best, jumped) << _BITS) + positions - ramp) + ramp
         for letter in letters:
             diagonal = cells[:-1] + np.where(text.letters == ord(letter), _MATCH << _BITS, _MISMATCH << _BITS)
             cells += _ONLY_READ << _BITS
@@ -97,7 +103,7 @@ def locate_readings(readings: Sequence[str], text: IndexedText) -> list[Span | N
             cells = np.maximum.accumulate(cells - ramp) + ramp
         starts, costs = cells & ((1 << _BITS) - 1), text.costs
         if _HYPHEN.search(reading):  # printers do break off two letters, as in "de-"
-            costs = np.where(costs == 0, _AFTER_HYPHEN, np.minimum(costs - _WITHIN_WORD - _NEAR_EDGE, 0))
+            costs = np.where(costs >= 0, costs + _AFTER_HYPHEN, np.minimum(costs - _WITHIN_WORD - _NEAR_EDGE, 0))
         matched = np.where(starts < positions, (cells >> _BITS) + costs, _NEVER)
         skipped = best + _SKIP * len(letters)
         best = np.maximum(matched, skipped)
@@ -131,7 +137,13 @@ def chain_lines(layout: Layout, is_rtl: bool) -> list[int]:
         is_left[current] = False
         following = (np.where(is_fragment[current], 1, chances[current] * ~is_beside[current]) > 0.02) * is_left
         scores = np.where(is_fragment[current], 2, chances[current]) + earliness
-        current = int(np.where(following, scores, -np.inf).argmax() if following.any() else is_left.argmax())
+        later = int(np.where(following, scores, -np.inf).argmax() if following.any() else is_left.argmax())
+        if following.any() and not is_fragment[current, later]:
+            # A long line is the likelier to follow, but a paragraph's last word may lie between.
+            is_between = following & (chances[current] >= 0.5) & (chances[:, later] > 0.02) & ~is_beside[later]
+            order += [lines[each] for each in np.flatnonzero(is_between)]
+            is_left &= ~is_between
+        current = later
     return order
 
 
@@ -151,15 +163,62 @@ def _find_fragments(lines: Sequence[Candidate], height: float) -> np.ndarray:
     return is_fragment
 
 
+def _order_by_text(
+    lines: list[Candidate],
+    located: list[tuple[Span, Candidate]],
+    layout: Layout,
+    read: Callable[[Candidate], str],
+    folded: str,
+) -> list[Candidate]:
+    """A note is too short to pay for a jump, so it is sought in what the other lines leave. Empty if none is found."""
+    left, placed = list(folded), list[tuple[int, Candidate]]()
+    by_segments = {each.segments: each for each in layout.candidates}
+
+    def claim(line: Candidate, span: Span, least: float) -> bool:
+        letters, part = fold(read(line)), "".join(left[span.start : span.stop])
+        if not (found := partial_ratio_alignment(letters, part, score_cutoff=least)):
+            return False
+        start, stop = span.start + found.dest_start, span.start + found.dest_end
+        left[start:stop] = " " * (stop - start)
+        placed.append((start + stop, line))
+        return True
+
+    def without_notes(line: Candidate, span: Span) -> Candidate:
+        """The detector runs a note in the margin into the line beside it."""
+        first, last = line.segments.start, line.segments.stop
+        parts = (by_segments.get(range(one, other)) for one, other in combinations(range(first, last + 1), 2))
+        return min(
+            (line, *filter(None, parts)), key=lambda part: Indel.distance(fold(read(part)), folded[slice(*span)])
+        )
+
+    strays = {id(line): line for line in lines}
+    for span, line in sorted(located, key=lambda pair: -len(read(pair[1]))):
+        if claim(body := without_notes(line, span), span, _LEAST_LIKE):
+            del strays[id(line)]
+            ends = range(line.segments.start, body.segments.start), range(body.segments.stop, line.segments.stop)
+            strays |= {id(part): part for part in map(by_segments.get, ends) if part}
+    count = len(placed)
+    for line in sorted(strays.values(), key=lambda line: -len(read(line))):
+        if (letters := len(fold(read(line)))) >= 2:
+            claim(line, Span(0, len(folded)), _LEAST_LIKE_ANYWHERE + 40 / letters)
+    return [line for _, line in sorted(placed, key=lambda pair: pair[0])] if len(placed) > count else []
+
+
 def find_breaks(text: str, layout: Layout, readings: Sequence[str], is_rtl: bool) -> list[int]:
     """The offsets in the text at which a line of the scan begins or ends. `readings` has one for each segment."""
-    lines = [layout.candidates[number] for number in chain_lines(layout, is_rtl)]
     indexed = IndexedText(text)
-    read = [" ".join(readings[segment] for segment in line.segments[:: -1 if is_rtl else 1]) for line in lines]
-    located = sorted(
-        ((span, line) for span, line in zip(locate_readings(read, indexed), lines, strict=True) if span),
-        key=lambda pair: pair[0],
-    )
+
+    def read(line: Candidate) -> str:
+        return " ".join(readings[segment] for segment in line.segments[:: -1 if is_rtl else 1])
+
+    def locate(lines: list[Candidate]) -> list[tuple[Span, Candidate]]:
+        spans = locate_readings(list(map(read, lines)), indexed)
+        return sorted(((span, line) for span, line in zip(spans, lines, strict=True) if span), key=lambda pair: pair[0])
+
+    lines = [layout.candidates[number] for number in chain_lines(layout, is_rtl)]
+    located = locate(lines)
+    if reordered := _order_by_text(lines, located, layout, read, indexed.folded):
+        located = locate(reordered)
     breaks = {edge for span, _ in located for edge in span}
     for (span, line), (later, other) in pairwise(located):
         if span.stop == later.start and line.row is other.row and (other.left < line.left) == is_rtl:
