@@ -159,6 +159,11 @@ def _describe_alignment(corpora: list[CorpusStatus]) -> Iterator[str]:
     if placed or unplaced:
         pages = counted(sum(corpus.aligned_pages for corpus in corpora), "page")
         yield f"Placed {counted(placed, 'line')} on the scans of {pages}; lines or passages not placed: {unplaced:,}."
+    if unread := [c.name for c in corpora if 5 * c.unplaced_lines > c.placed_lines and not c.checked.get("words")]:
+        yield (
+            f"No recogniser read {some_of(unread)}, and one would place more. For print, install Tesseract with the "
+            "language's model. Or make one with `churro-ds train lines --rounds 1`, and name it with --recogniser."
+        )
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from PIL import Image
 from churro_ds.curation.page import Line, Page, Region, bounding_box
 from churro_ds.ocr.alignment.model import _emissions
 from churro_ds.ocr.alignment.page import align_page
-from churro_ds.ocr.alignment.profiles import arabic_forms
+from churro_ds.ocr.alignment.profiles import arabic_forms, letter_model
 from churro_ds.ocr.alignment.reflow import IndexedText, locate_readings
 from churro_ds.ocr.files import locate_models
 from churro_ds.ocr.scan_reader import Measurements, ScanReader
@@ -42,11 +42,21 @@ def assert_placed(lines, boxes):
         assert line.baseline and 0.8 <= line.confidence <= 1
 
 
-@pytest.mark.parametrize("script", ["Latn", "Cyrl", "Grek"])
+@pytest.mark.parametrize("script", ["Latn", "Cyrl", "Grek", "Armn", "Geor"])
 def test_each_line_gets_its_polygon(align, script):
     lines = make_lines(script, script=script)
     scan, boxes = typeset((lines, CORNER))
     assert_placed(align(lines, scan).lines(), boxes)
+
+
+def test_indic_letters_have_their_own_widths_and_stand_as_they_are_drawn():
+    def widths(text):
+        return letter_model(text).spell_out(text)[:, 0].tolist()
+
+    assert widths("ண")[0] > 2 * widths("ர")[0]
+    assert widths("ரை") == widths("ை") + widths("ர")
+    assert widths("क्षि")[0] == widths("ि")[0]
+    assert widths("क्") < widths("क") and widths("க்") == widths("க")
 
 
 def test_right_to_left_lines_are_placed(align):

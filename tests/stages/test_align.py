@@ -171,6 +171,13 @@ def test_the_summary_manifest_and_card_say_what_was_placed_and_compared():
     assert (corpus["aligned_pages"], corpus["placed_lines"], corpus["unplaced_lines"]) == (2, 28, 0)
     assert "Placed 28 lines on the scans of 2 pages" in said and "1 had words compared, 1 only their layout" in said
     assert "| words: 1, layout: 1 | 100% of 2 | 28 |" in Path("churro-ds/README.md").read_text()
+    assert "No recogniser read" not in said
+
+
+def test_the_summary_says_what_would_place_paragraphs_that_nothing_reads():
+    lines = make_lines("a", script="Geor")
+    save_text(Path("book"), "a", [" ".join(lines)], typeset((lines, (90, 100)))[0])
+    assert "No recogniser read book, and one would place more" in churro("build", "book", "--offline")
 
 
 def test_a_page_with_another_text_is_still_flagged_in_a_build_from_the_export():

@@ -18,10 +18,11 @@ from scipy import ndimage
 from churro_ds.ocr.alignment.layout import Candidate, Row
 from churro_ds.ocr.centrelines import Reals
 
-# Rough shapes that hold for most faces and hands. Letters that are not named are one unit wide, and small.
-_WIDTHS = {0.5: "ijlſ.,:;!'’|()[]·ιίїі।ויןנזا", 0.7: "ftrsI-¬ςτερг", 1.45: "mwMWæœωφψжмшщюфы"}
-_ASCENDERS = "bdfhklſßþðβδζθλξφψбфіלال()[]!?'’\"&"
-_DESCENDERS = "gjpqyþçβγζημξρςφχψруфдцщקךןףץ,;()[]"
+# Rough shapes that hold for most faces and hands, in the scripts that `letters.json` leaves out. Letters that are not
+# named are one unit wide, and small.
+_WIDTHS = {0.5: "ijlſ.,:;!'’|()[]·ιίїі।ا", 0.7: "ftrsI-¬ςτερг", 1.45: "mwMWæœωφψжмшщюфы"}
+_ASCENDERS = "bdfhklſßþðβδζθλξφψбфіال()[]!?'’\"&"
+_DESCENDERS = "gjpqyþçβγζημξρςφχψруфдцщ,;()[]"
 
 _JOINING_GROUPS = (
     "Alef, Beh, Noon Nya, Yeh Farsi_Yeh Yeh_Barree, Hah, Dal, Reh, Seen, Sad, Tah, Ain, Feh, Qaf, Kaf Gaf Swash_Kaf, "
@@ -43,6 +44,7 @@ _JOINS_NEXT, _JOINS_LAST = regex.compile(r"\p{jt=D}"), regex.compile(r"[\p{jt=D}
 _NO_WIDTH = regex.compile(r"[\p{Mn}\p{Cf}ـ]")
 _ARABIC, _RTL = regex.compile(r"\p{Arabic}"), regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEADER = re.compile(r"\s+(?:[.·…]\s+){2,}|[.·…_]{4,}|\s{2,}")  # the detector takes a row of dots for a gap
+_VOWEL_BEFORE = regex.compile(r"((?:\p{L}[्্્])*\p{L})(\p{InPC=Left})")  # it is drawn before its consonants
 
 _WINDOWS, _WINDOW = 10, 16
 SAMPLES = _WINDOWS * _WINDOW
@@ -61,7 +63,7 @@ def is_right_to_left(text: str) -> bool:
 
 
 class LetterModel:
-    """By rule, for any script. The profiles are the ink above, within and below the small letters."""
+    """From type and by rule, for any script. The profiles are the ink above, within and below the small letters."""
 
     weights = np.array([0.65, 1, 0.55])
 
@@ -71,14 +73,15 @@ class LetterModel:
     def spell_out(self, text: str) -> Reals:
         """A row for each character, or part of one, that takes room: its width and its value in each profile."""
         shapes: list[list[float]] = []
-        for character in _LEADER.sub(" ", text):
+        for character in _VOWEL_BEFORE.sub(r"\2\1", _LEADER.sub(" ", text)):
             width, above, within, below = _shape(character)
             if width or not shapes:
                 shapes.append([width or 0.1, above, within, below])
             else:
                 shapes[-1][1] = max(shapes[-1][1], above)
                 shapes[-1][3] = max(shapes[-1][3], below)
-                shapes[-1][0] *= 0.6 if unicodedata.combining(character) == 9 else 1  # a virama makes a half form
+                if unicodedata.combining(character) == 9 and not above:  # a virama makes a half form
+                    shapes[-1][0] *= 0.6
         return np.array(shapes)
 
     def measure(self, row: Row) -> Reals:
@@ -146,20 +149,26 @@ def measure_bands(row: Row) -> Reals:
 
 
 @cache
+def _measured_shapes() -> dict[str, list[float]]:
+    """From `scripts/measure_letters.py`."""
+    return dict(json.loads((files(__package__) / "data" / "letters.json").read_bytes()))
+
+
+@cache
 def _shape(character: str) -> tuple[float, float, float, float]:
     """Width, and ink above, within and below the small letters."""
     if character.isspace():
         return 0.6, 0, 0, 0
+    if measured := _measured_shapes().get(character):
+        return measured[0], measured[1], measured[2], measured[3]
     decomposed = unicodedata.normalize("NFD", character)
     base, marks = decomposed[0], decomposed[1:]
     category = unicodedata.category(base)
     if category in ("Mn", "Me", "Cf"):
-        is_below = unicodedata.combining(base) in (9, 202, 220, 240) or base in "ुूृ"
+        is_below = unicodedata.combining(base) in (9, 202, 220, 240)
         return 0, 0.6 * (not is_below), 0, 0.6 * is_below
     if unicodedata.east_asian_width(base) in "WF":
         return 2, 0.5, 1, 0.5
-    if category == "Mc":  # an Indic vowel sign beside its consonant
-        return 0.45, base not in "ाः", 1, 0
     usual = 1.35 if category == "Lu" else 1
     width = next((width for width, letters in _WIDTHS.items() if base in letters), usual)
     is_tall = base in _ASCENDERS or category in ("Lu", "Nd")
