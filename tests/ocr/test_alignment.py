@@ -169,6 +169,29 @@ def test_short_notes_are_cut_wherever_the_text_puts_them(align):
     assert_placed(align([" ".join(lines + notes)], scan).lines(), boxes)
 
 
+def test_a_sign_between_two_lines_goes_to_the_one_that_shows_it(align):
+    lines = list(LINES)
+    lines[1], lines[3], lines[8] = f"—¿{lines[1]}", f"**) {lines[3]}", f"& {lines[8]}"
+    lines[5], lines[9] = f"{lines[5]} &", f"{lines[9]} —"
+    scan, _ = typeset((lines, CORNER))
+    assert [line.text for line in align([" ".join(lines)], scan).lines()] == lines
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("end. ", "–¿Is"),
+        ("end ! ", "— « Is"),
+        ("end. » ", "†) Is"),
+        ("end, ", ".xii."),
+        ("終。", "「始"),
+        ("end-", "is"),
+    ],
+)
+def test_an_unread_sign_goes_where_it_usually_stands(one, other):
+    assert IndexedText(one + other).offset(len(fold(one))) == len(one)
+
+
 def test_an_unread_initial_stays_with_its_verse():
     text = IndexedText("the day is done A nd night has come O ur work is at an end")
     spans = locate_readings(["the day is done", "nd night has come", "ur work is at an end"], text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 from rapidfuzz.fuzz import partial_ratio_alignment
 from scipy.ndimage import maximum_filter1d
 
@@ -26,7 +26,11 @@ _NEVER = -(1 << 60)
 
 _HYPHEN = regex.compile(r"\w\s?[-‐‑¬⸗=~]\s*$")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Tibetan}\p{Lao}\p{Myanmar}]")
-_OPENING = regex.compile(r"(?:(?<!\S)[\p{Ps}\p{Pi}¶§&⁊¿¡„\"']\S*\s*|[\p{Ps}\p{Pi}])*$", regex.REVERSE)
+# Signs that touch a word after a space, or that stand alone and mostly begin a line. Without spaces, only brackets.
+_ALONE = r"(?:[\p{Ps}\p{Pi}¶⁋§&⁊¿¡–—]\S*|[*†‡]+\)?)"
+_OPENING = regex.compile(rf"(?:(?<=\s)(?:{_ALONE}\s+)*\S*|[\p{{Ps}}\p{{Pi}}]*)$", regex.REVERSE)
+_EDGE = r"[^\p{L}\p{N}]*"
+_FIRST_SIGNS, _LAST_SIGNS = regex.compile(_EDGE), regex.compile(_EDGE + "$", regex.REVERSE)
 
 
 class Span(NamedTuple):
@@ -71,15 +75,27 @@ class IndexedText:
         # A verse begins with a capital, which often stands apart and is not read.
         self.costs[:-1][is_free[:-1] & matches(r"\p{Lu}")[self._places]] = _BEFORE_CAPITAL
 
-    def offset(self, letter: int) -> int:
-        """Where a break before this letter falls in the text. An opening bracket goes with the word after it."""
+    def offset(self, letter: int, before: str = "", after: str = "") -> int:
+        """Where a break before this letter falls in the text.
+
+        Signs between two words go to the line whose reading shows them, or else to where they usually stand.
+        """
         if not 0 < letter < len(self._places):
             return len(self.text) if letter else 0
         start, stop = int(self._places[letter - 1]) + 1, int(self._places[letter])
         if (newline := self.text.rfind("\n", start, stop)) >= 0:
             return newline + 1
-        opening = _OPENING.search(self.text, max(0, start - 1), stop)
-        return max(opening.start(), min(start, stop)) if opening else stop
+        gap = self.text[start:stop]
+        usual = len(gap) - len(_OPENING.findall(gap)[0])
+        last, first = _LAST_SIGNS.findall(before)[0], _FIRST_SIGNS.findall(after)[0]
+        cuts = (usual, *(space.end() for space in regex.finditer(r"\s+", gap) if last or first))
+        return min(start, stop) + max(cuts, key=lambda cut: _shared(gap[:cut], last) + _shared(gap[cut:], first))
+
+
+def _shared(signs: str, read: str) -> int:
+    """Recognisers confuse the kinds of dashes, and of quotation marks."""
+    one, other = (regex.sub(r"\p{Pd}", "-", regex.sub(r"[\p{Pi}\p{Pf}„]", '"', each)) for each in (signs, read))
+    return LCSseq.similarity("".join(one.split()), other)
 
 
 def _code_points(text: str) -> np.ndarray:
@@ -223,4 +239,5 @@ def find_breaks(text: str, layout: Layout, readings: Sequence[str], is_rtl: bool
     for (span, line), (later, other) in pairwise(located):
         if span.stop == later.start and line.row is other.row and (other.left < line.left) == is_rtl:
             breaks.discard(span.stop)  # two fragments of one line
-    return sorted({indexed.offset(letter) for letter in breaks})
+    before, after = ({span[edge]: read(line) for span, line in located} for edge in (1, 0))
+    return sorted({indexed.offset(letter, before.get(letter, ""), after.get(letter, "")) for letter in breaks})
