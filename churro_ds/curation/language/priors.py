@@ -121,7 +121,7 @@ MARKER_WORDS = {
     "Latn": _sets(
         {
             "cos": "u ùn d'a d'u d'i n'u in'u ind'u ind'a ind'è cù incù chì ghjè hè hanu sò cume ellu quellu quandu "
-            "tuttu nantu dinù",
+            "tuttu nantu dinù questu quessu eccu eiu ancu fattu statu tantu quantu dopu sottu tempu mondu",
             "ces": "gest geho gemu gich gako gsem gsu gsau kteryz kteryž kterziz rzekl rzka tiech "
             "genz protoz buoh gehozto biesse gegich gey gim gsme nenie",
         }
