@@ -84,10 +84,9 @@ def build_corpus(build: Build, entry: Entry, until: str = STATUS) -> Iterator[St
 
 
 def _attempt(build: Build, entry: Entry, stages: Sequence[Stage], key: str) -> Iterator[StageResult | CorpusStatus]:
-    about = {"links", "verification", "expected_pages"}
-    status = CorpusStatus(
-        name=entry.name, state="built", original_id=id_in_original(entry), **entry.model_dump(include=about)
-    )
+    # A user's own source states no verification, and has no rules that could be unconfirmed.
+    about = entry.model_dump(include={"links", "verification", "expected_pages"}, exclude_unset=True)
+    status = CorpusStatus(name=entry.name, state="built", original_id=id_in_original(entry), **about)
     run = CorpusRun(build, entry)
     results: list[StageResult] = []
     try:

@@ -10,6 +10,7 @@ from churro_ds.curation.language.names import script_name
 from churro_ds.curation.licences import Tier, burden_of, classify, explain, terms_of
 from churro_ds.curation.manifest import KINDS, SPLITS, CorpusStatus, Group, Manifest
 from churro_ds.curation.paper import ORIGINAL
+from churro_ds.curation.provenance import Credit
 from churro_ds.report.wording import spell_century
 
 _MOST_BARS = 12
@@ -54,13 +55,13 @@ def _largest(counts: Iterable[tuple[str, Mapping[str, int]]]) -> dict[str, list[
 
 
 def _is_unconfirmed(corpus: CorpusStatus) -> bool:
-    """A user's own folder has no links, and no entry that could be wrong."""
+    """A stored manifest may call a user's own folder `unknown`, but gives it no links."""
     return corpus.verification in ("format", "unknown") and bool(corpus.links) and corpus.origin != ORIGINAL
 
 
 def _credited(manifest: Manifest) -> list[tuple[CorpusStatus, list[str]]]:
     """Each corpus with its pages' licences. Our own dataset or export is listed as the corpora that it holds."""
-    rows = []
+    rows: dict[Credit | str, tuple[CorpusStatus, list[str]]] = {}
     for corpus in (corpus for corpus in manifest.corpora if corpus.pages):
         own = Counter({licence: pages.get(corpus.name, 0) for licence, pages in manifest.licences.items()})
         checked, placed = Counter(corpus.checked), corpus.placed_lines
@@ -74,13 +75,29 @@ def _credited(manifest: Manifest) -> list[tuple[CorpusStatus, list[str]]]:
             held = replace(held, checked=each.checked, placed_lines=each.placed_lines)
             if pages == corpus.pages:  # a drop records only its source, so several corpora in one have no share
                 held = replace(held, audited_pages=corpus.audited_pages, sound_pages=corpus.sound_pages)
-            rows.append((held, sorted(each.licences, key=burden_of)))
+            licences = list(each.licences)
+            if credit in rows:  # as when each split was exported on its own
+                held, licences = _together(rows[credit][0], held), sorted({*rows[credit][1], *licences})
+            rows[credit] = held, sorted(licences, key=burden_of)
         if own.total() or corpus.citation:
             rest = replace(corpus, pages=own.total(), checked=dict(checked), placed_lines=placed)
             if rest.pages != corpus.pages:
                 rest = replace(rest, audited_pages=0, sound_pages=0)
-            rows.append((rest, sorted(sorted(+own), key=burden_of)))
-    return rows
+            rows[corpus.name] = rest, sorted(sorted(+own), key=burden_of)
+    return list(rows.values())
+
+
+def _together(one: CorpusStatus, other: CorpusStatus) -> CorpusStatus:
+    has_share = bool(one.audited_pages and other.audited_pages)
+    return replace(
+        one,
+        version=one.version if one.version == other.version else "",
+        pages=one.pages + other.pages,
+        checked=dict(Counter(one.checked) + Counter(other.checked)),
+        placed_lines=one.placed_lines + other.placed_lines,
+        audited_pages=has_share * (one.audited_pages + other.audited_pages),
+        sound_pages=has_share * (one.sound_pages + other.sound_pages),
+    )
 
 
 class Overview:

@@ -102,7 +102,15 @@ def test_no_order_of_exports_and_rebuilds_changes_what_travels_with_a_page(first
         churro("build", *sources, "--out", dataset, *options, *QUICK)
         assert facts(dataset) == expected
         card = (dataset / "README.md").read_text(encoding="utf-8")
-        assert all(f"| {name} |  | {citation} |" in card for name, citation in CITATIONS.items())
+        assert all(card.count(f"| {name} |  | {citation} |") == 1 for name, citation in CITATIONS.items())
+
+
+def test_a_link_for_credit_does_not_make_a_users_folder_unconfirmed():
+    write_page(Path("letters"), "1", prose("letters", 2))
+    Path("churro-ds.yaml").write_text("sources: [{path: letters, links: https://example.org/letters}]")
+    said = build("out") + Path("out/README.md").read_text(encoding="utf-8")
+    assert "https://example.org/letters" in said
+    assert "unconfirmed" not in said.lower()
 
 
 @pytest.mark.parametrize("dataset", ["version-1/dataset", "version-2/dataset"])
